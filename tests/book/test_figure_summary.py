@@ -85,10 +85,10 @@ def test_mirrored_or_transposed_scores_count():
 @pytest.mark.parametrize(
     ("old", "new", "agree"),
     [
-        ("a ~ x 0.1999", "a ~ x 0.2000", True),
-        ("a ~ x 0.1998", "a ~ x 0.2000", False),
-        ("a ~ 3.1623", "a ~ 3.162", True),
-        ("a ~ 1.999E+30", "a ~ 2.000E+30", True),
+        ("a ~ 0.1999 1", "a ~ 0.2 1", True),
+        ("a ~ 0.1998 1", "a ~ 0.2 1", False),
+        ("a ~ 1e-20", "a ~ 2e-20", False),
+        ("a ~ 1.9999e+30", "a ~ 2e+30", True),
         ("a ~ 1.0", "a ~ nan", False),
         ("a ~ 1.0", "a ~ 1.0 1.0", False),
         ("text '0.1' ~ 1.0", "text '0.2' ~ 1.0", False),
