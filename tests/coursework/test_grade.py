@@ -33,6 +33,7 @@ EXPECTED = {
     "untouched": (0, None),
     "partial": (3, None),
     "telltale": (3, None),
+    "greedy": (3, "scaled-test ran out of memory"),
     "empty": (0, "missing: the folder holds no notebook"),
     "renamed": (5, "renamed to Copy (1).ipynb"),
     "damaged": (0, "damaged"),
@@ -54,6 +55,7 @@ def graded(issued, without_kernels, tmp_path_factory):
         hand_in(course, student, solved(course))
     hand_in(course, "untouched", read(course.release("sample")))
     hand_in(course, "partial", solved(course, scaled=wrong, proof=PROOF))
+    hand_in(course, "greedy", solved(course, scaled="def scaled(x):\n    raise MemoryError"))
     course.submitted("absent").mkdir()
     course.submitted("empty", "sample").mkdir(parents=True)
     hand_in(course, "renamed", solved(course), file="Copy (1).ipynb")
@@ -146,15 +148,37 @@ def test_the_marking_page_has_the_rubric_and_an_answer_pasted_into_a_new_cell(gr
     assert "untouched" not in page
 
 
-def test_only_what_is_new_or_has_another_environment_or_more_time_is_run_again(course, monkeypatch):
+def test_only_what_is_new_or_has_another_environment_or_more_room_is_run_again(course, monkeypatch):
     runs = []
-    monkeypatch.setattr(kernel, "execute", lambda *a: runs.append(a[2].timeout) or ["it timed out"])
+
+    def execute(_notebook, _release, sandbox):
+        runs.append((sandbox.timeout, sandbox.memory))
+        return ["it timed out"]
+
+    monkeypatch.setattr(kernel, "execute", execute)
     hand_in(course, "slow", solved(course))
-    for timeout in (30, 30, 60, 30):
-        run(course, timeout)
+    for timeout, memory in [(30, 2), (30, 2), (60, 2), (60, 4), (30, 2)]:
+        run(course, timeout, memory)
     monkeypatch.setattr(sys, "version", "another")
     run(course, 10)
-    assert runs == [30, 60, 10]
+    assert runs == [(30, 2), (60, 2), (60, 4), (10, 2)]
+
+
+def test_a_cell_that_is_stopped_only_by_a_hidden_case_fails(course, monkeypatch):
+    plain = kernel.run
+
+    def stopping(sources, sandbox):
+        outputs, _ = plain(sources, sandbox)
+        if "31337" in sources["scaled-test"] and "slow" in sources["scaled"]:
+            outputs["scaled-test"] = [kernel.error("Stopped", "This cell timed out.")]
+            return outputs, {"scaled-test": "timed out"}
+        return outputs, {}
+
+    monkeypatch.setattr(kernel, "run", stopping)
+    notebook = solved(course)
+    notebook.cells[3].source += "  # slow"
+    hand_in(course, "ada", notebook)
+    assert "scaled-test timed out" in run(course) and scores(course) == {"ada": 3}
 
 
 def test_an_installed_package_is_part_of_the_environment(tmp_path, monkeypatch):

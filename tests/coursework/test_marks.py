@@ -1,5 +1,7 @@
 """The marks are the ones that were typed, whatever is done to the sheet or to the folders."""
 
+import re
+import shlex
 import shutil
 from datetime import date
 from pathlib import Path
@@ -19,7 +21,7 @@ from tests.coursework.support import (
     sheet,
     solved,
 )
-from tools.coursework import assignments, marks
+from tools.coursework import assignments, grade, marks
 
 
 @pytest.fixture(scope="module")
@@ -166,12 +168,15 @@ def test_marks_outlive_the_gradebook(course):
 
 @pytest.mark.slow
 def test_a_deleted_student_leaves_the_totals_and_a_renamed_one_takes_their_marks(course, tmp_path):
-    edit(course, "Zoë", mark=3, comment="Good.")
     course.submitted("007").rename(tmp_path / "gone")
-    course.submitted("Zoë").rename(course.submitted("Zoë Li"))
-    assert f"""FOLDER="{course.root}" ARGS='--rename "Zoë" """ in run(course)
+    course.submitted("Zoë").rename(course.submitted("O'Neil"))
+    run(course)
+    edit(course, "O'Neil", mark=3, comment="Good.")
+    course.submitted("O'Neil").rename(course.submitted("Zoë Li"))
+    command = re.search("python3 -m tools grade (.*)", run(course))[1]
     assert scores(course) == {"Zoë Li": 5}
-    summary = run(course, renamed=("Zoë", "Zoë Li"))
+    grade.main([word.replace("NEW NAME", "Zoë Li") for word in shlex.split(command)])
+    summary = (course.root / "summary.txt").read_text("utf-8")
     assert "--rename" not in summary and "after marking" not in summary
     assert scores(course) == {"Zoë Li": 8}
     assert [(row["student"], row["comment"]) for row in sheet(course)] == [("Zoë Li", "Good.")]

@@ -1,7 +1,6 @@
 """Write each problem set with its solutions in source/, and without them in release/."""
 
 import copy
-import shutil
 import sys
 from pathlib import Path
 
@@ -68,7 +67,7 @@ def _objection(course: Course, name: str, new: NotebookNode, replace: bool) -> s
             return None
         return f"{name} has lost its source. If this is the SEED that it had, add ARGS=--replace."
     old = read(course.source(name))
-    if _content(old) == _content(new):
+    if _version(old) == _version(new):
         return None
     seed = old.metadata.goodsim.seed
     elsewhere = "Choose another set with SET=, or for a new class another folder with FOLDER=."
@@ -88,25 +87,18 @@ def _answered(course: Course, name: str) -> str:
         return "submissions"
     with course.gradebook() as gradebook:
         grades = [g for g in marks.by_hand(course, gradebook) if g.assignment.name == name]
-        return "marks typed in marks.xlsx" * any(map(marks.is_typed, grades))
-
-
-def _content(notebook: NotebookNode) -> list[tuple[str, float | None]]:
-    return [(c.source, c.metadata.get("nbgrader", {}).get("points")) for c in notebook.cells]
+        return "marks typed in marks.xlsx" if any(map(marks.is_typed, grades)) else ""
 
 
 def _write(course: Course, name: str, source: NotebookNode) -> None:
-    if course.source(name).exists():
-        old = read(course.source(name))
-        if _content(old) != _content(source):
-            kept = course.root / "replaced" / f"{name}-{_version(old)}.ipynb"
-            kept.parent.mkdir(exist_ok=True)
-            shutil.copy(course.source(name), kept)
-            print(f"The former source of {name} is kept as {kept}")
-            if not _answered(course, name):
-                _forget_trials(course, name)
+    path = course.source(name)
+    if path.exists() and (former := _version(read(path))) != _version(source):
+        write(kept := course.root / "replaced" / f"{name}-{former}.ipynb", path.read_bytes())
+        print(f"The former source of {name} is kept as {kept}")
+        if not _answered(course, name):
+            _forget_trials(course, name)
     release(course, name, source)
-    write(course.source(name), nbformat.writes(source))
+    write(path, nbformat.writes(source))
 
 
 def _forget_trials(course: Course, name: str) -> None:
@@ -132,7 +124,8 @@ def release(course: Course, name: str, source: NotebookNode) -> None:
 
 
 def _version(notebook: NotebookNode) -> str:
-    return digest(_content(notebook))[:12]
+    content = [(c.source, c.metadata.get("nbgrader", {}).get("points")) for c in notebook.cells]
+    return digest(content)[:12]
 
 
 def main(arguments: list[str]) -> None:

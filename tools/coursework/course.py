@@ -19,7 +19,7 @@ from tools.environment import ROOT
 FOLDER = "coursework"
 FORMULA = re.compile(r" *[-=+@\t\r]")  # text that a spreadsheet would run
 
-_NOT_TEXT = re.compile(r"[\ud800-\udfff]")
+_NOT_TEXT = re.compile(r"[\ud800-\udfff]")  # bytes of a name that the gradebook cannot hold
 
 
 @dataclass(frozen=True)
@@ -42,27 +42,24 @@ class Course:
         return self.root / "feedback" / student / name / f"{name}.html"
 
     def sets(self) -> list[str]:
-        return [name for name in _folders(self.root / "source") if self.source(name).exists()]
+        return [p.name for p in _entries(self.root / "source") if self.source(p.name).exists()]
 
     def students(self) -> list[str]:
         """Return the names of the folders that are empty or hold a set's folder."""
-        sets = set(self.sets())
+        sets = self.sets()
         return [
-            name
-            for name in _folders(self.root / "submitted")
-            if not _NOT_TEXT.search(name)  # the gradebook cannot hold it
-            and not (
-                any(self.submitted(name).glob("[!.]*"))
-                and sets.isdisjoint(_folders(self.submitted(name)))
-            )
+            folder.name
+            for folder in _entries(self.root / "submitted")
+            if folder.is_dir() and not _NOT_TEXT.search(folder.name)
+            if not _entries(folder) or any(p.name in sets and p.is_dir() for p in _entries(folder))
         ]
 
     def strays(self) -> list[Path]:
         """Return what lies in submitted/ but in no set's folder, lest it be overlooked."""
-        parents = [self.root / "submitted", *map(self.submitted, self.students())]
-        known = {*parents, *(parent / name for parent in parents[1:] for name in self.sets())}
-        found = (path for parent in parents for path in parent.glob("[!.]*"))
-        return sorted(p for p in found if not (p.is_dir() and (p in known or p.name == "__MACOSX")))
+        students, sets = self.students(), self.sets()
+        outside = [path for path in _entries(self.root / "submitted") if path.name not in students]
+        inside = [path for student in students for path in _entries(self.submitted(student))]
+        return outside + [path for path in inside if not (path.name in sets and path.is_dir())]
 
     @property
     def database(self) -> Path:
@@ -91,10 +88,9 @@ class Course:
             yield
 
 
-def _folders(parent: Path) -> list[str]:
+def _entries(folder: Path) -> list[Path]:
     # Archives made on a Mac add a folder of their own.
-    found = [path.name for path in parent.glob("[!.]*") if path.is_dir()]
-    return sorted(name for name in found if name != "__MACOSX")
+    return sorted(path for path in folder.glob("[!.]*") if path.name != "__MACOSX")
 
 
 def digest(value: object) -> str:

@@ -4,6 +4,7 @@ import argparse
 import functools
 import itertools
 import re
+import shlex
 import signal
 import sys
 import threading
@@ -39,12 +40,14 @@ def grade(
     names = select(course.sets(), "" if renamed or is_lost else start)
     sandbox.check()
     with course.lock():
-        summary = ["gradebook.db was missing, and is made again from the sheet."] * is_lost
         for name in course.sets():
             if is_lost or not course.release(name).exists():
                 assignments.release(course, name, read(course.source(name)))
         with course.gradebook() as gradebook:
-            summary += [] if is_lost else marks.synchronise(course, gradebook)
+            if is_lost:  # the sheet must wait until the gradebook has its answers again
+                summary = ["gradebook.db was missing, and is made again from the sheet."]
+            else:
+                summary = marks.synchronise(course, gradebook)
             summary += platforms.take(course, download) if download else []
             for student in course.students():
                 gradebook.update_or_create_student(student)
@@ -78,15 +81,15 @@ def _grade_set(
         path, notes = submission.find(folder, release)
         content = path.read_bytes()
         fingerprint = digest([notes, content, source.cells, environment])
-        if before and not force and _stands(before.metadata.goodsim, fingerprint, sandbox.timeout):
+        if before and not force and _stands(before.metadata.goodsim, fingerprint, sandbox):
             return before
         notebook, amiss = submission.restore(content, source, release)
         check()
         notes += amiss + kernel.execute(notebook, release, sandbox)
         if sandbox.fingerprint() != environment:
             raise SystemExit(f"The installed code changed while {path} ran. Run `make setup`.")
-        facts = {"fingerprint": fingerprint, "timeout": sandbox.timeout, "notes": notes}
-        notebook.metadata.goodsim.update(facts)
+        limits = {"timeout": sandbox.timeout, "memory": sandbox.memory}
+        notebook.metadata.goodsim.update(limits, fingerprint=fingerprint, notes=notes)
         return notebook
 
     lines, most = [name], assignment.max_code_score
@@ -116,10 +119,11 @@ def _check_model_solution(name: str, source: NotebookNode, sandbox: Sandbox) -> 
             )
 
 
-def _stands(run: NotebookNode, fingerprint: str, timeout: float) -> bool:
-    """Whether an earlier run had the same inputs, and more time would not change it."""
-    timed_out = any(kernel.TIMED_OUT in note for note in run.notes)
-    return run.fingerprint == fingerprint and not (timed_out and timeout > run.timeout)
+def _stands(run: NotebookNode, fingerprint: str, sandbox: Sandbox) -> bool:
+    """Whether an earlier run had the same inputs, and neither too little time nor less memory."""
+    if run.fingerprint != fingerprint or run.memory < sandbox.memory:
+        return False
+    return run.timeout >= sandbox.timeout or not any(kernel.TIMED_OUT in n for n in run.notes)
 
 
 def _grade_one(
@@ -140,7 +144,9 @@ def _grade_one(
         return [f"{_NOT_GRADED}: {error}"]
     with gradebook.db.no_autoflush:  # or SQLAlchemy warns about nbgrader's half-built rows
         work = gradebook.update_or_create_submission(name, student)
-    notes = notebook.metadata.goodsim.notes + ["late"] * platforms.origin(folder).get("late", 0)
+    notes = list(notebook.metadata.goodsim.notes)
+    if platforms.origin(folder).get("late"):
+        notes.append("late")
     try:
         work.timestamp = submission.timestamp(folder)
     except (ValueError, OverflowError, OSError) as error:
@@ -163,7 +169,7 @@ def _work(notebook: NotebookNode, name: str) -> object:
     cell = next(cell for cell in notebook.cells if cell.id == name)
     if cell.cell_type == "markdown":
         return cell.source, cell.get("attachments")
-    return [cell.source for cell in notebook.cells if cell.cell_type == "code"]
+    return [cell.source for cell in notebook.cells if cell.cell_type == "code" and cell.source]
 
 
 def _rename(course: Course, gradebook: Gradebook, old: str, new: str) -> list[str]:
@@ -191,10 +197,11 @@ def _rename(course: Course, gradebook: Gradebook, old: str, new: str) -> list[st
 def _left_to_do(course: Course, gradebook: Gradebook) -> list[str]:
     grades, students = marks.by_hand(course, gradebook), course.students()
     lines = [f"Not graded, as it is not a folder STUDENT/SET: {path}" for path in course.strays()]
-    lines += ["A download from Moodle or Canvas is taken by FROM=its/path."] * bool(lines)
+    if lines:
+        lines.append("A download from Moodle or Canvas is taken by FROM=its/path.")
     lines += [
-        f"{student} has no folder and so no total, but the typed marks are kept. "
-        f"""If it was renamed: make grade{course.option} ARGS='--rename "{student}" "NEW NAME"'"""
+        f"{student} has no folder and so no total, but the typed marks are kept. If it was renamed:"
+        f" python3 -m tools grade{course.option} --rename {shlex.quote(student)} 'NEW NAME'"
         for student in sorted({grade.student.id for grade in grades} - set(students))
     ]
     lines += [

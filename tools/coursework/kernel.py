@@ -12,7 +12,6 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
 from subprocess import DEVNULL
 from typing import Any
@@ -49,17 +48,19 @@ def execute(notebook: NotebookNode, release: NotebookNode, sandbox: Sandbox) -> 
     stopped |= later
     notes = []
     for cell in cells:
-        cell.outputs = shown[cell.id]
-        if cell.id in stopped:
-            name = cell.id if "nbgrader" in cell.metadata else "an added cell"
-            notes.append(f"{name} {stopped[cell.id]}")
-            cell.outputs = [error("Stopped", f"This cell {stopped[cell.id]}.")]
-        elif is_grade(cell):
+        cell.outputs = (hidden if cell.id in later else shown)[cell.id]
+        name = cell.id if "nbgrader" in cell.metadata else "an added cell"
+        if is_grade(cell) and cell.id not in stopped:
             # To nbgrader, a test has passed if it has no output.
             failures = errors(hidden[cell.id])
             cell.outputs = failures and (errors(shown[cell.id]) or [_hint(failures[0], cell)])
-        elif errors(cell.outputs) and "nbgrader" in cell.metadata and not is_solution(cell):
-            notes.append(f"the given cell {cell.id} failed, as it does not in the model solution")
+        raised = [output.ename for output in errors(cell.outputs)]
+        if cell.id in stopped:
+            notes.append(f"{name} {stopped[cell.id]}")
+        elif "MemoryError" in raised:
+            notes.append(f"{name} ran out of memory")
+        elif raised and "nbgrader" in cell.metadata and not (is_solution(cell) or is_grade(cell)):
+            notes.append(f"the given cell {name} failed, as it does not in the model solution")
     return notes
 
 
@@ -76,21 +77,23 @@ def run(sources: dict[str, str], sandbox: Sandbox) -> tuple[Outputs, dict[str, s
     outputs: Outputs = {}
     stopped: dict[str, str] = {}
     for _ in range(_MOST_RESTARTS):
-        with _start(sandbox) as kernel:
+        with _start(sandbox) as client:
             try:
                 for name in (name for name in sources if name not in stopped):
-                    outputs[name] = kernel.run(sources[name])
+                    outputs[name] = _run_cell(client, sources[name], sandbox)
                 break
             except _Stopped as reason:
                 stopped[name] = str(reason)  # start again without this cell
     else:
         unreached = [name for name in sources if name not in outputs | stopped]
         stopped |= dict.fromkeys(unreached, f"was not run, after {_MOST_RESTARTS} such cells")
-    return outputs | {name: [error("Stopped", why)] for name, why in stopped.items()}, stopped
+    for name, why in stopped.items():
+        outputs[name] = [error("Stopped", f"This cell {why}.")]
+    return outputs, stopped
 
 
 @contextmanager
-def _start(sandbox: Sandbox) -> Iterator["_Kernel"]:
+def _start(sandbox: Sandbox) -> Iterator[BlockingKernelClient]:
     """Start this environment's Python, whatever kernels the user has, in an empty folder."""
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name:
         folder = Path(name)
@@ -110,64 +113,61 @@ def _start(sandbox: Sandbox) -> Iterator["_Kernel"]:
                 client.wait_for_ready(timeout=120)
             except RuntimeError as fault:  # no fault of the student's, so it must cost no marks
                 raise SystemExit(f"{fault}. Run `make setup`, or allow more MEMORY=.") from fault
-            yield _Kernel(manager, client, sandbox)
+            yield client
         finally:
             client.stop_channels()
             manager.shutdown_kernel(now=True)
 
 
-@dataclass
-class _Kernel:
-    manager: Any
-    client: BlockingKernelClient
-    sandbox: Sandbox
-    measured: float = 0.0
+def _run_cell(client: BlockingKernelClient, source: str, sandbox: Sandbox) -> list[NotebookNode]:
+    request = client.execute(source, allow_stdin=False, stop_on_error=False)
+    deadline = time.monotonic() + sandbox.timeout
 
-    def run(self, source: str) -> list[NotebookNode]:
-        request = self.client.execute(source, allow_stdin=False, stop_on_error=False)
-        deadline = time.monotonic() + self.sandbox.timeout
-        outputs: list[NotebookNode] = []
-        for content in self._receive(self.client.get_iopub_msg, request, deadline):
-            if content.get("execution_state") == "idle":
-                break
-            bundle = content.get("data", {"text/plain": content.get("text")})
-            if isinstance(bundle, dict) and len(outputs) < _MOST_OUTPUTS:
-                kinds = [kind for kind in _LONGEST if isinstance(bundle.get(kind), str)]
-                if data := {kind: bundle[kind][: _LONGEST[kind]] for kind in kinds}:
-                    outputs.append(v4.new_output("display_data", data))
-        reply = next(self._receive(self.client.get_shell_msg, request, deadline))
-        if any(item.get("source") == "ask_exit" for item in reply.get("payload", [])):
-            raise _Stopped("killed the kernel")
-        if reply.get("ename") == "MemoryError":
-            self._limit_memory(0.5)  # what is still held would make later cells fail
-        if reply["status"] != "ok":
-            outputs.append(error(str(reply.get("ename", "Error")), str(reply.get("evalue", ""))))
-        return outputs
-
-    def _receive(self, channel: Callable, request: str, deadline: float) -> Iterator[dict]:
+    def receive(channel: Callable) -> Iterator[dict]:
+        checked = time.monotonic()
         while time.monotonic() < deadline:
-            if time.monotonic() > self.measured + 0.2:
-                if not self.manager.is_alive():
-                    raise _Stopped("killed the kernel")
-                self._limit_memory(1)
+            if time.monotonic() > checked + 0.2:
+                _check(client.parent, sandbox)
+                checked = time.monotonic()
             with suppress(queue.Empty):
                 message = channel(timeout=0.2)
                 if message["parent_header"].get("msg_id") == request:
                     yield message["content"]
-        raise _Stopped(f"{TIMED_OUT} after {self.sandbox.timeout:g} s")
+        raise _Stopped(f"{TIMED_OUT} after {sandbox.timeout:g} s")
 
-    def _limit_memory(self, share: float) -> None:
-        """Limit the sum over the processes. The system limits only each one, in the sandbox."""
-        self.measured, used = time.monotonic(), 0
-        with suppress(psutil.Error):  # a process may end at any moment
-            top = psutil.Process(self.manager.provisioner.pid)
-            for process in [top, *top.children(recursive=True)]:
-                with suppress(psutil.Error):
-                    # Unlike rss, pss counts only once what forked processes share.
-                    sizes = process.memory_full_info() if psutil.LINUX else process.memory_info()
-                    used += getattr(sizes, "pss", sizes.rss)
-        if used > share * self.sandbox.memory * 1e9:
-            raise _Stopped(f"ran out of its {self.sandbox.memory:g} GB of memory")
+    outputs: list[NotebookNode] = []
+    for content in receive(client.get_iopub_msg):
+        if content.get("execution_state") == "idle":
+            break
+        bundle = content.get("data", {"text/plain": content.get("text")})
+        if isinstance(bundle, dict) and len(outputs) < _MOST_OUTPUTS:
+            kinds = [kind for kind in _LONGEST if isinstance(bundle.get(kind), str)]
+            if data := {kind: bundle[kind][: _LONGEST[kind]] for kind in kinds}:
+                outputs.append(v4.new_output("display_data", data))
+    reply = next(receive(client.get_shell_msg))
+    if any(item.get("source") == "ask_exit" for item in reply.get("payload", [])):
+        raise _Stopped("killed the kernel")
+    # What is still held after a MemoryError would make later cells fail.
+    _check(client.parent, sandbox, share=0.5 if reply.get("ename") == "MemoryError" else 1)
+    if reply["status"] != "ok":
+        outputs.append(error(str(reply.get("ename", "Error")), str(reply.get("evalue", ""))))
+    return outputs
+
+
+def _check(manager: Any, sandbox: Sandbox, share: float = 1) -> None:
+    """Limit the sum of the processes' memory. The system limits only each one, in the sandbox."""
+    if not manager.is_alive():
+        raise _Stopped("killed the kernel")
+    used = 0
+    with suppress(psutil.Error):  # a process may end at any moment
+        top = psutil.Process(manager.provisioner.pid)
+        for process in [top, *top.children(recursive=True)]:
+            with suppress(psutil.Error):
+                # Unlike rss, pss counts only once what forked processes share.
+                sizes = process.memory_full_info() if psutil.LINUX else process.memory_info()
+                used += getattr(sizes, "pss", sizes.rss)
+    if used > share * sandbox.memory * 1e9:
+        raise _Stopped(f"ran out of its {sandbox.memory:g} GB of memory")
 
 
 def error(name: str, message: str) -> NotebookNode:

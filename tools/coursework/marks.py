@@ -5,8 +5,8 @@ A row's key names its answer, and has a digest of what the row held when it was 
 
 import csv
 import io
-import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 
 import openpyxl
@@ -20,6 +20,7 @@ _WIDTHS = {"set": 18, "question": 22, "student": 28, "status": 20}
 _WIDTHS |= {"mark": 8, "out_of": 8, "comment": 60, "key": 8}
 
 Entry = tuple[float | None, str]  # a mark and a comment
+Row = tuple[str, dict[str, str]]  # where it stands, and each column's text
 
 
 def status(grade: Grade) -> str:
@@ -72,11 +73,11 @@ def synchronise(course: Course, gradebook: Gradebook) -> list[str]:
     workbook, keys = course.root / "marks.xlsx", course.root / ".marks-keys"
     sheets = [path for path in (workbook, workbook.with_suffix(".csv")) if path.exists()]
     rows = {path: list(_rows(path)) for path in sheets}
-    notes = _enter_rows(rows, gradebook, set(keys.read_text().split()) if keys.exists() else None)
+    latest = set(keys.read_text().split() if keys.exists() else [])
+    notes = _enter_rows(chain(*rows.values()), gradebook, latest)
     for path in sheets:
         kept = course.root / "replaced" / f"marks-{digest(rows[path])[:8]}{path.suffix}"
-        kept.parent.mkdir(exist_ok=True)
-        shutil.copy2(path, kept)
+        write(kept, path.read_bytes())
         if any(set(row) - {"", *_WIDTHS} for _, row in rows[path]) or path != workbook:
             notes.append(f"{path.name} is kept as {kept}. Its marks are in the new marks.xlsx.")
     table: list[list] = []
@@ -90,16 +91,13 @@ def synchronise(course: Course, gradebook: Gradebook) -> list[str]:
     return notes
 
 
-def _enter_rows(
-    sheets: dict[Path, list[tuple[int, dict[str, str]]]], gradebook: Gradebook, latest: set | None
-) -> list[str]:
+def _enter_rows(rows: Iterable[Row], gradebook: Gradebook, latest: set[str]) -> list[str]:
     """Enter every row, or none if one is wrong. `latest` has the keys that were written last."""
     grades = {_place(grade): grade for grade in gradebook.db.query(Grade)}
     by_key = {f"k{grade.id}": grade for grade in grades.values()}
     changes: dict[Grade, Entry] = {}
     faults, notes = [], []
-    for path, number, row in ((sheet, *pair) for sheet in sheets for pair in sheets[sheet]):
-        where = f"{path.name}, row {number} ({row['student']}, {row['question']})"
+    for where, row in rows:
         key, _, written = row["key"].partition("-")
         try:
             mark, text = _mark(row["mark"]), ILLEGAL_CHARACTERS_RE.sub("", row["comment"])
@@ -137,13 +135,11 @@ def _enter_rows(
 
 def _answer(row: dict[str, str], keyed: Grade | None, grades: dict) -> Grade | None:
     """Return the answer that a row is about, on which its key and its names must agree."""
-    place = row["set"], row["question"], row["student"]
-    named = grades.get(place)
-    # In a CSV file, a spreadsheet turns the name 007 into 7.
-    if keyed and not named and _bare(place) == _bare(_place(keyed)):
+    typed = row["set"], row["question"], row["student"]
+    if typed in grades and keyed in (None, grades[typed]):
+        return grades[typed]
+    if typed not in grades and keyed and all(map(_means, typed, _place(keyed), _WIDTHS)):
         return keyed
-    if named and keyed in (None, named):
-        return named
     if not (row["mark"] or row["comment"]):
         return None
     if keyed:
@@ -151,27 +147,23 @@ def _answer(row: dict[str, str], keyed: Grade | None, grades: dict) -> Grade | N
             f"the key is that of {', '.join(_place(keyed))}. If only some columns were sorted, "
             "undo that. Otherwise make sure of the name, and empty the key"
         )
-    return grades[_meant(place, list(grades))]
-
-
-def _meant(typed: tuple[str, ...], places: list[tuple[str, ...]]) -> tuple[str, ...]:
-    """Return the place of a row added by hand, in any letter case, and with 3 for 3-stability."""
-    for part, (column, word) in enumerate(zip(_WIDTHS, typed, strict=False)):
-        names = sorted({place[part] for place in places})
-        found = [name for name in names if name.casefold() == word.casefold()]
-        found += [name for name in names if column == "set" and name.startswith(f"{word}-")]
-        found = [word] if word in names else found
+    place: tuple[str, ...] = ()
+    for word, column in zip(typed, _WIDTHS, strict=False):
+        names = sorted({known[len(place)] for known in grades if known[: len(place)] == place})
+        found = [word] if word in names else [name for name in names if _means(word, name, column)]
         if len(found) != 1:
             raise ValueError(
                 f"no such {column} as {word!r} among: {', '.join(found or names) or 'none'}. "
                 "If it is not graded yet, move the sheet away until it is"
             )
-        places = [place for place in places if place[part] == found[0]]
-    return places[0]
+        place += (found[0],)
+    return grades[place]
 
 
-def _bare(place: tuple[str, ...]) -> list[str]:
-    return [part.strip().lstrip("0") for part in place]
+def _means(word: str, name: str, column: str) -> bool:
+    """Allow any letter case, 3 for the set 3-stability, and the 7 that Excel makes of 007."""
+    word, name = (text.strip().lstrip("0").casefold() for text in (word, name))
+    return word == name or (column == "set" and name.startswith(f"{word}-"))
 
 
 def _mark(text: str) -> float | None:
@@ -181,8 +173,8 @@ def _mark(text: str) -> float | None:
         raise ValueError(f"the mark {text!r} is not a number") from None
 
 
-def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
-    """Yield the numbered rows below each header, wherever it stands."""
+def _rows(path: Path) -> Iterator[Row]:
+    """Yield the rows below each header, wherever it stands."""
     try:
         tables = list(_tables(path))
     except Exception as error:  # a damaged workbook raises errors of many kinds
@@ -203,7 +195,7 @@ def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
                 row = dict.fromkeys(_WIDTHS, "") | dict(zip(header, cells, strict=False))
                 if any(cells[len(header) :]):
                     raise SystemExit(f"{path}, row {number}: there are more entries than columns.")
-                yield number, row
+                yield f"{path.name}, row {number} ({row['student']}, {row['question']})", row
     if not found:
         raise SystemExit(f"{path} must have the columns {', '.join(_WIDTHS)}.")
 

@@ -8,9 +8,10 @@ import unicodedata
 import zipfile
 import zlib
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
+from typing import IO
 
 from nbgrader.api import Gradebook
 
@@ -32,7 +33,8 @@ def take(course: Course, download: Path) -> list[str]:
     """File each notebook under its student and its set, and return what needs attention."""
     releases = {name: read(course.release(name)) for name in course.sets()}
     work: dict[tuple[str, str, str], dict] = defaultdict(lambda: defaultdict(dict))
-    notes, late = [], set()
+    late: dict[tuple, bool] = defaultdict(bool)
+    notes = []
     found = [(path, content, *_layout(path)) for path, content in _files(download)]
     for path, content, platform, parts in sorted(found, key=lambda f: int(f[3].get("upload") or 0)):
         if not platform or len(content) > _MOST_BYTES:
@@ -40,7 +42,7 @@ def take(course: Course, download: Path) -> list[str]:
             notes.append(f"Not taken, as {why}: {path}")
             continue
         who = platform, parts["id"], _safe(parts["name"])
-        late |= {who} if parts.get("late") else set()
+        late[who] |= bool(parts.get("late"))
         name, file = submission.which_set(content, releases), parts["file"]
         if name and not file.endswith(".ipynb"):
             file += ".ipynb"  # a browser may have saved it as .txt or .json
@@ -69,42 +71,36 @@ def take(course: Course, download: Path) -> list[str]:
                     notes[-1] += "; not taken, as they have handed that in before"
                     continue
             notes += _store(folder, files)
-            record = {"platform": platform, "id": number, "late": who in late}
+            record = {"platform": platform, "id": number, "late": late[who]}
             write(folder / "platform.json", json.dumps(record))
     return notes
 
 
 def _files(download: Path) -> Iterator[tuple[str, bytes]]:
-    openers: dict[str, Callable]
     try:
         if download.is_dir():
-            paths = [path for path in sorted(download.rglob("*")) if path.is_file()]
-            openers = {
-                p.relative_to(download.parent).as_posix(): partial(p.open, "rb") for p in paths
-            }
+            for path in filter(Path.is_file, sorted(download.rglob("*"))):
+                yield from _open(path.relative_to(download.parent).as_posix(), path.open("rb"))
         else:
-            archive = zipfile.ZipFile(download)
-            items = [item for item in archive.infolist() if not item.is_dir()]
-            openers = {i.filename.replace("\\", "/"): partial(archive.open, i) for i in items}
-        for path, opener in openers.items():
-            with opener() as file:
-                yield from _open(path, file.read(_MOST_BYTES + 1) if _layout(path)[0] else b"")
+            with zipfile.ZipFile(download) as archive:
+                for item in (item for item in archive.infolist() if not item.is_dir()):
+                    yield from _open(item.filename.replace("\\", "/"), archive.open(item))
     except (OSError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
         raise SystemExit(f"Cannot read {download}: {error}") from error
 
 
-def _open(path: str, content: bytes) -> list[tuple[str, bytes]]:
+def _open(path: str, file: IO[bytes]) -> list[tuple[str, bytes]]:
     """Return a file, or the notebooks inside it if a student made it with zip."""
+    with file:
+        content = file.read(_MOST_BYTES + 1) if _layout(path)[0] else b""
     files = [(path, content)]
     if path.lower().endswith(".zip"):
-        try:
-            with zipfile.ZipFile(io.BytesIO(content)) as archive:
-                items = [item for item in archive.infolist() if item.filename.endswith(".ipynb")]
-                if items and sum(item.file_size for item in items) <= _MOST_BYTES:
-                    files = [(f"{path}/{item.filename}", archive.read(item)) for item in items]
-        except Exception:  # damaged or encrypted: it is filed as it is, for the lecturer to see
-            pass
-    return [file for file in files if not re.search(r"(^|/)(\.[^./]|__MACOSX)", file[0])]
+        # If it is damaged or encrypted, it is filed as it is, for the lecturer to see.
+        with suppress(Exception), zipfile.ZipFile(io.BytesIO(content)) as archive:
+            items = [item for item in archive.infolist() if item.filename.endswith(".ipynb")]
+            if items and sum(item.file_size for item in items) <= _MOST_BYTES:
+                files = [(f"{path}/{item.filename}", archive.read(item)) for item in items]
+    return [pair for pair in files if not re.search(r"(^|/)(\.[^./]|__MACOSX)", pair[0])]
 
 
 def _layout(path: str) -> tuple[str, dict[str, str]]:

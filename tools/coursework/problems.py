@@ -15,8 +15,6 @@ from nbformat import NotebookNode, v4
 
 from tools.environment import ROOT
 
-PROBLEMS = ROOT / "problems"
-
 _PLACEHOLDER = re.compile(r"<<(.+?)(?::(\.\d+[fg]))?>>")
 _INSTRUCTIONS = """\
 Write only in the cells that say so, in place of `YOUR ANSWER HERE` or of
@@ -39,8 +37,8 @@ def agrees(answer, expected):
 """
 
 
-def sources(folder: Path = PROBLEMS) -> list[Path]:
-    return sorted(folder.glob("*.md"))
+def sources() -> list[Path]:
+    return sorted(ROOT.glob("problems/*.md"))
 
 
 def instantiate(path: Path, seed: int) -> NotebookNode:
@@ -107,7 +105,8 @@ def _with_expected_values(source: str, names: dict[str, Any]) -> str:
     lines, hidden = [], False
     for line in source.splitlines():
         if line.startswith("expect("):
-            call, *hint = _arguments(line)
+            tree: Any = ast.parse(line, mode="eval")
+            call, *hint = map(ast.unparse, tree.body.args)
             value = np.asarray(eval(call, names), dtype=float)
             expected = np.vectorize(lambda v: float(f"{v:.9g}"))(value).tolist()
             if hidden:
@@ -119,9 +118,3 @@ def _with_expected_values(source: str, names: dict[str, Any]) -> str:
             line += f"\n{_AGREES}" * hidden
         lines.append(line)
     return "\n".join(lines)
-
-
-def _arguments(line: str) -> list[str]:
-    call = ast.parse(line, mode="eval").body
-    assert isinstance(call, ast.Call)
-    return [ast.unparse(argument) for argument in call.args]

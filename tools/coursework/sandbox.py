@@ -34,16 +34,8 @@ class Sandbox:
         private = map(Path.resolve, (Path.home(), ROOT, self.course))
         hidden = {path for path in private if not shown.isdisjoint(path.parents)}
         words = [shutil.which("bwrap") or "bwrap", "--unshare-all", "--die-with-parent"]
-        words += [
-            "--cap-drop",
-            "ALL",
-            "--proc",
-            "/proc",
-            "--dev",
-            "/dev",
-            "--unsetenv",
-            "JPY_PARENT_PID",
-        ]
+        words += ["--cap-drop", "ALL", "--proc", "/proc", "--dev", "/dev"]
+        words += ["--unsetenv", "JPY_PARENT_PID"]  # the kernel cannot see that process
         for scratch in ("/tmp", "/dev/shm"):
             words += ["--size", str(_SCRATCH_BYTES), "--tmpfs", scratch]
         for path in map(str, sorted(shown | hidden)):
@@ -82,9 +74,9 @@ class Sandbox:
             ) from error
 
     def fingerprint(self) -> str:
-        """Return a digest of all that a result depends on, but the notebook and the time limit."""
+        """Return a digest of all that a result depends on, but the notebook and the limits."""
         packages = sorted(Path(sysconfig.get_path("purelib")).glob("*.dist-info"))
         code = sorted([*ROOT.glob("goodsim/**/*.py"), *Path(__file__).parent.glob("*.py")])
-        facts = [sys.version, self.memory, self.confined, [path.read_bytes() for path in code]]
+        facts = [sys.version, self.confined, [path.read_bytes() for path in code]]
         facts += [(path.name, path.stat().st_mtime) for path in packages]
         return digest(facts)

@@ -4,15 +4,13 @@ import copy
 import json
 import re
 from collections import defaultdict
-from collections.abc import Container
-from dataclasses import dataclass
+from contextlib import suppress
 from datetime import UTC, datetime, tzinfo
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
 
 from dateutil import parser, tz
-from nbformat import NotebookNode, from_dict, v4
+from nbformat import NotebookNode, v4
 from nbgrader.utils import is_grade, is_solution
 
 from tools.coursework.course import digest
@@ -20,16 +18,6 @@ from tools.coursework.course import digest
 
 class Unusable(Exception):
     """The submission earns no automatic marks, for the reason given."""
-
-
-@dataclass(frozen=True)
-class _Cell:
-    """All that is taken from a student's cell: no outputs, tags or marks."""
-
-    name: str
-    kind: str
-    source: str
-    images: dict[str, dict[str, str]]
 
 
 def downloads(folder: Path) -> list[Path]:
@@ -45,7 +33,7 @@ def find(folder: Path, release: NotebookNode) -> tuple[Path, list[str]]:
     if not found:
         raise Unusable("missing: the folder holds no notebook")
     latest, versions = found, downloads(folder)
-    for top in versions:
+    for top in versions:  # each download outranks all that was there when it came
         earlier = (top / ".earlier").read_text() if (top / ".earlier").exists() else ""
         by_hand = [p for p in found if folder / p.parts[0] not in versions]
         by_hand = [p for p in by_hand if digest((folder / p).read_bytes()) not in earlier]
@@ -66,23 +54,22 @@ def find(folder: Path, release: NotebookNode) -> tuple[Path, list[str]]:
 
 def is_untouched(content: bytes, release: NotebookNode) -> bool:
     """Whether this notebook holds nothing but what was handed out."""
-    try:
-        cells, _ = _parse(content, ())
-    except Unusable:
-        return False
-    return {cell.source.strip() for cell in cells} <= {"", *(c.source for c in release.cells)}
+    with suppress(Unusable):
+        sources = {cell.source.strip() for cell in _parse(content, release).cells}
+        return sources <= {"", *(cell.source for cell in release.cells)}
+    return False
 
 
 def which_set(content: bytes, releases: dict[str, NotebookNode]) -> str | None:
     """Return the set of which this notebook has the most answer cells, if it has any."""
-    counts = {}
-    for name, release in releases.items():
-        answers = {cell.id for cell in release.cells if is_solution(cell)}
-        try:
-            counts[name] = len(answers & {cell.name for cell in _parse(content, answers)[0]})
-        except Unusable:
-            return None
-    return max(counts, key=counts.__getitem__) if any(counts.values()) else None
+    with suppress(Unusable):
+        counts = {name: len(_answers(_parse(content, r), r)) for name, r in releases.items()}
+        return max(counts, key=counts.__getitem__) if any(counts.values()) else None
+    return None
+
+
+def _answers(work: NotebookNode, release: NotebookNode) -> set[str]:
+    return {c.id for c in work.cells} & {c.id for c in release.cells if is_solution(c)}
 
 
 def timestamp(folder: Path) -> datetime | None:
@@ -110,25 +97,20 @@ def restore(
     content: bytes, source: NotebookNode, release: NotebookNode
 ) -> tuple[NotebookNode, list[str]]:
     """Return the set's own cells and hidden tests round the student's work, and what was amiss."""
-    given = {cell.id: cell for cell in release.cells}
-    cells, version = _parse(content, given)
-    if not any(cell.name in given and is_solution(given[cell.name]) for cell in cells):
+    work, given = _parse(content, release), {cell.id: cell for cell in release.cells}
+    if not _answers(work, release):
         raise Unusable("wrong notebook: it has none of this set's answer cells")
 
     # A copied or split cell repeats a name. It counts as the student's own, like a new one.
-    theirs: dict[str, _Cell] = {}
-    after: dict[str, list[_Cell]] = defaultdict(list)
+    theirs: dict[str, NotebookNode] = {}
+    after: dict[str, list[NotebookNode]] = defaultdict(list)
     last = release.cells[0].id
-    for cell in cells:
-        if cell.name in given and cell.name not in theirs:
-            theirs[cell.name], last = cell, cell.name
+    for number, cell in enumerate(work.cells):
+        if cell.id in given and cell.id not in theirs:
+            theirs[cell.id], last = cell, cell.id
         elif cell.source.strip():
+            cell.id = f"added-{number}"
             after[last].append(cell)
-
-    for question, answer in pairwise(release.cells):
-        if is_solution(answer) and answer.id not in theirs:
-            # What stands where a deleted answer stood is that answer.
-            after[answer.id] = after.pop(question.id, [])
 
     notebook, edited = copy.deepcopy(release), []
     for slot, solved in zip(notebook.cells, source.cells, strict=True):
@@ -141,21 +123,25 @@ def restore(
             # Not the stub, which would undo an answer that was written in a new cell.
             slot.source = own.source if own else ""
 
+    # Join a written answer and the text cells round it, so that the marker sees them all.
     blank = []
     for question, slot in pairwise(notebook.cells):
         if is_solution(slot) and slot.cell_type == "markdown":
             above, below = _take_text(after[question.id]), _take_text(after[slot.id])
-            _write_answer(slot, [*above, *([theirs[slot.id]] if slot.id in theirs else []), *below])
+            parts = [part for part in (*above, theirs.get(slot.id), *below) if part]
+            slot.source = "\n\n".join(part.source for part in parts).strip() or slot.source
+            if images := {k: v for part in parts for k, v in part.get("attachments", {}).items()}:
+                slot.attachments = images
             if slot.source == given[slot.id].source:
                 blank.append(slot.id)
     notebook.cells = _in_their_order(notebook.cells, list(theirs), after)
 
     notes = []
-    if blank and any(cell.kind != "code" for added in after.values() for cell in added):
+    if blank and any(cell.cell_type != "code" for added in after.values() for cell in added):
         notes.append(f"left {', '.join(blank)} blank, but the feedback page shows text elsewhere")
     if list(theirs) != [name for name in given if name in theirs]:
         notes.append("moved cells; run in the student's order")
-    if version not in (None, release.metadata.goodsim.version):
+    if work.version not in (None, release.metadata.goodsim.version):
         notes.append("written on another version of the set: another SEED, or an earlier text")
     elif edited:
         notes.append(f"edited given cells or tests, now restored: {', '.join(edited)}")
@@ -164,35 +150,35 @@ def restore(
     return notebook, notes
 
 
-def _parse(content: bytes, names: Container[str]) -> tuple[list[_Cell], str | None]:
+def _parse(content: bytes, release: NotebookNode) -> NotebookNode:
+    """Return a student's cells, and the version of the set that they were written on."""
+    names = {cell.id for cell in release.cells}
     try:
         notebook = json.loads(content)
-        cells = [
-            _Cell(
-                name=_name(cell, names),
-                kind=cell["cell_type"],
-                source="".join(cell["source"]).encode(errors="replace").decode(),
-                images={
-                    name: {kind: "".join(data) for kind, data in bundle.items()}
-                    for name, bundle in (cell.get("attachments") or {}).items()
-                },
-            )
-            for cell in notebook["cells"]
-        ]
-        return cells, notebook.get("metadata", {}).get("goodsim", {}).get("version")
+        version = notebook.get("metadata", {}).get("goodsim", {}).get("version")
+        return NotebookNode(cells=[_cell(c, names) for c in notebook["cells"]], version=version)
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise Unusable(f"damaged: not a notebook ({type(error).__name__}: {error})") from error
 
 
-def _name(cell: dict[str, Any], names: Container[str]) -> str:
+def _cell(cell: dict, names: set[str]) -> NotebookNode:
+    """Return all that is taken from a student's cell: no outputs, tags or marks."""
+    new = v4.new_code_cell() if cell["cell_type"] == "code" else v4.new_markdown_cell()
+    new.source = "".join(cell["source"]).encode(errors="replace").decode()
     # Some editors drop the metadata, and others the id. Colab can move the id into the metadata.
     metadata = cell.get("metadata", {})
     places = metadata.get("nbgrader", {}).get("grade_id"), cell.get("id"), metadata.get("id")
-    return next((name for name in map(str, places) if name in names), "")
+    new.id = next((name for name in map(str, places) if name in names), "")
+    if new.cell_type == "markdown":
+        new.attachments = {
+            name: {kind: "".join(data) for kind, data in bundle.items()}
+            for name, bundle in (cell.get("attachments") or {}).items()
+        }
+    return new
 
 
 def _in_their_order(
-    slots: list[NotebookNode], order: list[str], after: dict[str, list[_Cell]]
+    slots: list[NotebookNode], order: list[str], after: dict[str, list[NotebookNode]]
 ) -> list[NotebookNode]:
     """Keep the student's order, in which their code ran, but put no test above what it needs."""
     placed, place, latest = [], -1, -1
@@ -201,25 +187,12 @@ def _in_their_order(
         latest = max(latest, place)
         is_test = is_grade(slot) and slot.cell_type == "code"
         placed.append((latest if is_test else place, slot))
-        placed += [(place, _new_cell(cell)) for cell in after[slot.id]]
+        placed += [(place, cell) for cell in after[slot.id]]
     return [cell for _, cell in sorted(placed, key=lambda pair: pair[0])]
 
 
-def _take_text(cells: list[_Cell]) -> list[_Cell]:
+def _take_text(cells: list[NotebookNode]) -> list[NotebookNode]:
     """Remove the cells that are not code, and return them."""
-    text = [cell for cell in cells if cell.kind != "code"]
-    cells[:] = [cell for cell in cells if cell.kind == "code"]
+    text = [cell for cell in cells if cell.cell_type != "code"]
+    cells[:] = [cell for cell in cells if cell.cell_type == "code"]
     return text
-
-
-def _write_answer(slot: NotebookNode, parts: list[_Cell]) -> None:
-    """Join a written answer and the text cells round it, so that the marker sees them all."""
-    slot.source = "\n\n".join(part.source for part in parts).strip() or slot.source
-    if images := {name: image for part in parts for name, image in part.images.items()}:
-        slot.attachments = from_dict(images)
-
-
-def _new_cell(cell: _Cell) -> NotebookNode:
-    if cell.kind == "code":
-        return v4.new_code_cell(cell.source)
-    return v4.new_markdown_cell(cell.source, attachments=from_dict(cell.images))
