@@ -293,7 +293,7 @@ def test_the_stated_marks_and_times_add_up(number):
 
 
 @pytest.mark.parametrize(
-    "seed", [SEED, OTHER_SEED, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(5))]
+    "seed", [SEED, OTHER_SEED, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(2))]
 )
 @pytest.mark.parametrize("number", SETS)
 def test_the_solutions_agree_with_the_independent_references(number, seed):

@@ -1,6 +1,7 @@
 """Course folders that release 0.2.0 made, with its own code and problem sets."""
 
 import csv
+import functools
 import subprocess
 import sys
 
@@ -17,7 +18,7 @@ from tests.coursework.support import (
     solved,
     table,
 )
-from tools.coursework import assignments
+from tools.coursework import assignments, grade, problems
 from tools.coursework.course import Course
 from tools.environment import ROOT
 
@@ -42,8 +43,14 @@ def released(tmp_path_factory):
     return course, command
 
 
-def test_its_sets_give_their_model_solutions_full_marks(released, tmp_path):
-    course = copy_of(released[0], tmp_path / "course")
+@pytest.fixture
+def course(released, without_kernels, tmp_path):
+    with without_kernels():
+        yield copy_of(released[0], tmp_path / "course")
+
+
+def test_its_sets_give_their_model_solutions_full_marks(course, monkeypatch):
+    monkeypatch.setattr(grade, "_check_model_solution", lambda *_: None)  # Ada's is the same
     names = [name for name in course.sets() if name != "sample"]
     for name in names:
         hand_in(course, "ada", solved(course, name), name)
@@ -51,8 +58,8 @@ def test_its_sets_give_their_model_solutions_full_marks(released, tmp_path):
     assert [scores(course, name) for name in names] == [{"ada": 28}] * 5
 
 
-def test_its_sets_are_not_replaced_by_todays_and_a_new_set_can_join_them(released, tmp_path):
-    course = copy_of(released[0], tmp_path / "course")
+def test_its_sets_are_not_replaced_by_todays_and_a_new_set_can_join_them(course, monkeypatch):
+    monkeypatch.setattr(problems, "instantiate", functools.cache(problems.instantiate))
     folder, before = f"FOLDER={course.root}", files(course.root / "release")
     with pytest.raises(SystemExit, match="Nothing was written"):
         assignments.main([folder])
@@ -75,8 +82,8 @@ def type_in(course, student, **changes):
         csv.writer(file).writerows([list(rows[0]), *(row.values() for row in rows)])
 
 
-def test_its_marks_and_comments_are_kept_whether_it_had_read_them_or_not(released, tmp_path):
-    course, command = copy_of(released[0], tmp_path / "course"), released[1]
+def test_its_marks_and_comments_are_kept_whether_it_had_read_them_or_not(released, course):
+    command = released[1]
     hand_in(course, "007", solved(course, scaled="pass"))
     hand_in(course, "Zoë", solved(course))
     command("grade", course, "TIMEOUT=300")

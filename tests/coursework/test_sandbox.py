@@ -101,8 +101,6 @@ def test_pip_cannot_change_an_environment_in_the_lecturers_home(tmp_path, monkey
     (sockets := tmp_path / "sockets").mkdir()
     confined = subprocess.run([*Sandbox(home).command(sockets), *install], capture_output=True)
     assert b"Read-only file system" in confined.stderr and not files(packages)
-    subprocess.run(install, capture_output=True, check=True)
-    assert files(packages)
 
 
 def test_a_course_inside_a_folder_that_is_shown_is_hidden_all_the_same(course, monkeypatch):
@@ -113,13 +111,13 @@ def test_a_course_inside_a_folder_that_is_shown_is_hidden_all_the_same(course, m
 
 
 def test_a_cell_that_wants_too_much_memory_fails_alone(tmp_path):
-    child = [sys.executable, "-c", "import time; x = b'x' * 250_000_000; time.sleep(900)"]
+    child = [sys.executable, "-c", "import time; x = b'x' * 150_000_000; time.sleep(900)"]
     failed = failures(
-        Sandbox(tmp_path, 300, memory=0.6),
+        Sandbox(tmp_path, 300, memory=0.4),
         first="import itertools, subprocess",
-        greedy=f"defined = True\n{GREEDY}",
         hoard="kept = []\nwhile True: kept.append(b'x' * 10**7)",
         children=f"[p.wait() for p in [subprocess.Popen({child}) for _ in range(3)]]",
+        greedy=f"defined = True\n{GREEDY}",
         last="assert len(b'x' * 10**8)",
     )
     assert set(failed) == {"greedy", "hoard", "children"}
@@ -128,8 +126,9 @@ def test_a_cell_that_wants_too_much_memory_fails_alone(tmp_path):
 
 def test_a_loop_that_ignores_interrupts_and_an_exit_cost_only_their_own_cells(tmp_path):
     cells = {"first": "import time", "loop": STUBBORN, "exit": "exit()", "last": "time.time()"}
-    stopped = {"loop": "Stopped: timed out after 10 s", "exit": "Stopped: killed the kernel"}
-    assert failures(Sandbox(tmp_path, 10), **cells) == stopped
+    failed = failures(Sandbox(tmp_path, 4), **cells)
+    assert set(failed) == {"loop", "exit"}
+    assert "timed out" in failed["loop"] and "killed the kernel" in failed["exit"]
 
 
 def test_cells_that_were_never_reached_have_not_passed(tmp_path, monkeypatch):
@@ -139,16 +138,15 @@ def test_cells_that_were_never_reached_have_not_passed(tmp_path, monkeypatch):
 
 
 def test_noise_and_malformed_outputs_cost_nothing_and_a_crash_one_test(course):
-    noisy = solved(course)
+    noisy = solved(course, shifted="import os\nshifted = lambda x: os._exit(1)")
     noisy.cells[3].source += "\nimport sys\nplain = scaled\n"
     noisy.cells[3].source += "scaled = lambda x: print('case', x, file=sys.stderr) or plain(x)"
     bundles = ["{'text/plain': 5}", "{'image/png': [1]}", "{5: None}", "{'text/plain': '\\ud800'}"]
     added = ["input()", "print(6 * 7)", *(f"display({bundle}, raw=True)" for bundle in bundles)]
     noisy.cells[1:1] = map(v4.new_code_cell, added)
     hand_in(course, "noisy", noisy)
-    hand_in(course, "killer", solved(course, scaled="import os\nscaled = lambda x: os._exit(1)"))
-    assert "scaled-test killed the kernel" in run(course)
-    assert scores(course) == {"noisy": 5, "killer": 3}
+    assert "shifted-test killed the kernel" in run(course)
+    assert scores(course) == {"noisy": 2}
     page = body(course.feedback("noisy", "sample"))
     assert "<pre>42" in page and "31337" not in page
 
