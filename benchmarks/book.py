@@ -14,10 +14,10 @@ from tools.book import build, chapters, execution
 
 def tables() -> Iterator[str]:
     start = time.perf_counter()
-    executed = execution.execute(chapters.executable_pages())
     with tempfile.TemporaryDirectory() as folder:
-        build.sphinx("html", Path(folder) / "html", executed)
+        build.sphinx("html", Path(folder) / "html", run=chapters.executable_pages())
     total = time.perf_counter() - start
+    executed = {name: execution.outputs(name, reuse=True) for name in chapters.executable_pages()}
     cells = {name: list(map(_duration, notebook.cells)) for name, notebook in executed.items()}
     slowest = (max((measure(c), name) for name, c in cells.items()) for measure in (sum, max))
     yield from table(

@@ -110,7 +110,7 @@ def test_a_place_is_the_first_line_of_the_code():
 
 @pytest.mark.slow
 def test_cells_that_change_when_run_again_are_named(found):
-    rebound = f"`data`, which {CELLS['rebinding'].place} assigns again"
+    rebound = "assign ['data'] again"
     wanted = {"stale figure": rebound, "stale slider": rebound, "stale error": "TypeError"}
     wanted |= {"needs a solution": "", "needs a removed cell": "other than its snapshot"}
     assert_says(found["again"], wanted | {"shared generator": "its own generator"})

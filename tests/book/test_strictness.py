@@ -70,7 +70,7 @@ def test_outputs_are_reused_only_while_the_library_is_unchanged(book):
         "        if change:\n"
         "            open('goodsim/bounds.py', 'w').close()\n"
         "        print('asking', flush=True)\n"
-        "        execution.execute(['01-first'], reuse=True)\n"
+        "        execution.outputs('01-first', reuse=True)\n"
     )
     running = "Running 01-first"
     assert run(book, "again").stdout.splitlines() == [

@@ -80,7 +80,7 @@ def faults(seen):
 
 def executed_notebook(name):
     notebook = nbformat.read(SITE / f"notebooks/student/{name}.ipynb", as_version=4)
-    outputs = {c.source: c.outputs for c in execution.execute([name], reuse=True)[name].cells}
+    outputs = {c.source: c.outputs for c in execution.outputs(name, reuse=True).cells}
     for cell in notebook.cells:
         if cell.cell_type == "code" and cell.metadata.slideshow.slide_type != "skip":
             cell.outputs = outputs[cell.source]

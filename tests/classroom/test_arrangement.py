@@ -59,12 +59,12 @@ def test_a_long_passage_is_split_and_each_formula_keeps_its_lead_in(opening):
     groups = slides.split(blocks)
     assert len(groups) > 1
     assert [block for group in groups for block in group] == blocks
-    assert all(sum(map(slides.text_height, group)) <= slides.ROOM for group in groups)
+    assert all(slides.text_height(group) <= slides.ROOM for group in groups)
     assert not any(slides.is_formula(group[0]) for group in groups)
 
 
 def test_a_list_that_just_overflows_leaves_no_item_alone():
-    assert [len(group) for group in slides.split(["- " + "word " * 25] * 7)] == [4, 3]
+    assert sorted(map(len, slides.split(["- " + "word " * 25] * 7))) == [3, 4]
 
 
 def test_a_tall_table_is_split_by_rows_under_its_header():

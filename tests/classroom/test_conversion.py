@@ -61,7 +61,7 @@ def test_the_instructor_also_gets_the_solution_but_not_on_a_slide(book):
     ]
 
 
-def test_references_captions_and_tables_are_resolved_and_the_author_can_choose_slides(book):
+def test_references_captions_and_tables_are_resolved(book):
     assert cells(book, "student", "02-second") == [
         ("slide", "# 2. Second"),
         (
@@ -75,9 +75,7 @@ def test_references_captions_and_tables_are_resolved_and_the_author_can_choose_s
             "slide",
             "Here is a table.\n\n| size | value |\n| --- | --- |\n| $\\vert x\\vert$ | `a_b` |",
         ),
-        ("slide", "The author wants this on a slide."),
-        ("-", "And this with it."),
-        ("notes", "This is a note again."),
+        ("notes", "This is a note."),
         ("slide", "> **Question**\n>\n> Is $x^2$ ever negative?"),
         (
             "fragment",
@@ -92,14 +90,14 @@ def test_references_captions_and_tables_are_resolved_and_the_author_can_choose_s
             "skip",
             "*Your answer to Exercise 2.1: double-click to write here, then press Shift+Enter.*",
         ),
-        ("skip", "unimportant = 1"),
+        ("slide", "unimportant = 1"),
         ("skip", REFERENCES),
     ]
 
 
 def test_markup_that_a_notebook_cannot_show_is_refused(tmp_path):
     book = sample_book(tmp_path)
-    edit(book / "chapters" / "02-second.md", "a note again.", "H{sub}`2`O.")
+    edit(book / "chapters" / "02-second.md", "a note.", "H{sub}`2`O.")
     result = run(book, "classroom.notebooks")
     assert result.returncode != 0
     assert "A notebook cannot show <subscript>" in result.stdout

@@ -1,11 +1,10 @@
-"""Run chapters, several at once, and keep their outputs for the PDF and the slide checks."""
+"""Run a chapter, and keep its outputs for the PDF and the slide checks."""
 
 import hashlib
 import os
 import sys
 import tempfile
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import nbformat
@@ -46,18 +45,12 @@ def run(name: str, sources: Iterable[str], *, sharp_figures: bool = False) -> No
     return notebook
 
 
-def execute(names: list[str], *, reuse: bool = False) -> dict[str, NotebookNode]:
-    """Return the chapters' code cells with their outputs.
+def outputs(name: str, *, reuse: bool) -> NotebookNode:
+    """Return a chapter's code cells with their outputs.
 
     With ``reuse``, an earlier run serves if the chapter's code, the library and the pinned
     versions are all as they were.
     """
-    # Threads are enough, since each only waits for its kernel.
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
-        return dict(zip(names, pool.map(lambda name: _outputs(name, reuse), names), strict=True))
-
-
-def _outputs(name: str, reuse: bool) -> NotebookNode:
     sources, path = [cell.source for cell in chapters.code_cells(name)], KEPT / f"{name}.ipynb"
     current = fingerprint(sources, "requirements.txt", "goodsim/**/*.py")
     if reuse and path.exists():

@@ -11,7 +11,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tools.book import build, chapters, edition, execution
+from tools.book import build, chapters, edition
 
 LATEX = build.BUILD / "latex"
 PDF = build.PDF
@@ -40,7 +40,7 @@ def make() -> None:
             raise SystemExit(_INSTALL.format(missing=program))
     fingerprint = edition.fingerprint()
     PDF.unlink(missing_ok=True)
-    build.sphinx("latex", LATEX, execution.execute(chapters.executable_pages(), reuse=True))
+    build.sphinx("latex", LATEX, run=chapters.executable_pages())
     typeset(LATEX / "goodsim.tex").replace(PDF)
     edition.stamp(PDF).write_text(fingerprint)
     print(f"Wrote {PDF}")

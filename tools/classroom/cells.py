@@ -1,16 +1,15 @@
 """Cut a page into notebook cells, and say what part each plays, for `slides.arrange`."""
 
+import itertools
 import re
-from bisect import bisect_left
 from collections.abc import Iterable
 from typing import Any
 
 from docutils import nodes
-from myst_nb.core.read import read_myst_markdown_notebook
 from nbformat import NotebookNode, v4
 from sphinx.environment import BuildEnvironment
 
-from tools.book import chapters, snapshots
+from tools.book import snapshots
 from tools.book.extension import boxes
 from tools.classroom import KERNEL, copies, install, slides
 from tools.classroom.markdown import Markdown, escape, is_folded, quote
@@ -42,27 +41,20 @@ def notebook(
 
 class _Cutter:
     def __init__(self, env: BuildEnvironment, docname: str, *, solutions: bool) -> None:
-        name = docname.rpartition("/")[2]
-        self.source = read_myst_markdown_notebook(chapters.source(name), add_source_map=True)
-        self.outputs = snapshots.printed(name)
+        self.outputs = snapshots.printed(docname.rpartition("/")[2])
         self.section_numbers = env.toc_secnumbers.get(docname, {})
         self.markdown = Markdown(env, docname)
         self.solutions = solutions
         self.parts: list[Part] = []
-        self.imposed = -1  # the last cell of the chapter's file whose own slide type was used
 
     def add_children(self, parent: nodes.Element, level: int) -> None:
-        prose: list[nodes.Element] = []
-        for node in parent.children:
-            if isinstance(node, nodes.Invisible):
-                continue
-            if _is_prose(node) and not self._chosen_type(node):
-                prose.append(node)
-                continue
-            self._add_prose(prose)
-            prose = []
-            self._add(node, level)
-        self._add_prose(prose)
+        visible = (node for node in parent.children if not isinstance(node, nodes.Invisible))
+        for is_prose, run in itertools.groupby(visible, key=_is_prose):
+            if is_prose:
+                self._add_prose(run)
+            else:
+                for node in run:
+                    self._add(node, level)
 
     def add_text(self, text: str, role: Role) -> None:
         self.parts.append(Part(v4.new_markdown_cell(text), role))
@@ -81,23 +73,18 @@ class _Cutter:
             self.add_children(node, level + 1)
             if node[0].astext() == "Notes":  # on the literature, and not for a lecture
                 self._keep_off_slides(first)
-            return
-        if is_code(node):
+        elif is_code(node):
             self._add_code(node)
         elif isinstance(node, nodes.title):
             self._add_heading(node, level)
         elif kind == "solution":
             self._add_solution(node)
-        elif kind and is_folded(node):  # the book leaves it as reading, and so does the lecture
+        elif is_folded(node):  # the book leaves it as reading, and so does the lecture
             self.add_text("\n\n".join(self.markdown.block(node)), Role.NOTE)
         elif kind == "proof":
             self._add_proof(node)
-        elif kind:
-            self._add_box(node)
         else:
-            self.add_text("\n\n".join(self.markdown.block(node)), Role.PROSE)
-        if chosen := self._chosen_type(node):
-            self._impose(chosen, self._source_index(node), first)
+            self._add_box(node)
         if kind == "exercise" and not self.solutions and not _has_starter(node):
             name = boxes.name(self.markdown.numbers, node) or "this exercise"
             self.add_text(_YOUR_ANSWER.format(exercise=name), Role.HIDDEN)
@@ -108,7 +95,7 @@ class _Cutter:
         text = f"{number}. " * bool(number) + self.markdown.inline(title)
         self.add_text(f"{'#' * level} {text}", Role.HEADING)
 
-    def _add_prose(self, prose: list[nodes.Element]) -> None:
+    def _add_prose(self, prose: Iterable[nodes.Element]) -> None:
         """Add running text. A formula, list or table takes the words around it onto its slide."""
         passages: list[tuple[bool, list[str]]] = []
         for node in prose:
@@ -155,30 +142,27 @@ class _Cutter:
     def _add_solution(self, solution: nodes.Element) -> None:
         if not self.solutions:
             return
-        blocks, first = ["**Solution.**"], len(self.parts)
-        for node in solution.children:
-            if not is_code(node):
-                blocks += self.markdown.block(node)
-                continue
-            if blocks:
+        first = len(self.parts)
+        children = [nodes.paragraph("", "", nodes.strong(text="Solution.")), *solution.children]
+        for in_code, run in itertools.groupby(children, key=is_code):
+            if in_code:
+                for node in run:
+                    self._add_code(node)
+            elif blocks := [text for node in run for text in self.markdown.block(node)]:
                 self.add_text("\n\n".join(blocks), Role.NOTE)
-            blocks = []
-            self._add_code(node)
-        if blocks:
-            self.add_text("\n\n".join(blocks), Role.NOTE)
         self._keep_off_slides(first)
 
     def _add_code(self, node: nodes.Element) -> None:
-        cell = self.source.cells[node["cell_index"]]
-        tags = cell.metadata.get("tags", [])
+        code = next(node.findall(nodes.literal_block)).astext()
+        tags = node["cell_metadata"].get("tags", [])
         if "solution" in tags and not self.solutions:
             return
         metadata: dict[str, Any] = {"tags": tags}
         if "hide-input" in tags:
             metadata["jupyter"] = {"source_hidden": True}
         captions = list(node.findall(nodes.caption))
-        source = SELF_CHECK * ("self-check" in tags) + cell.source
-        role = self._role(cell.source, tags, captioned=bool(captions))
+        source = SELF_CHECK * ("self-check" in tags) + code
+        role = self._role(code, tags, captioned=bool(captions))
         self.parts.append(Part(v4.new_code_cell(source, metadata=metadata), role))
         for caption in captions:
             number = self.markdown.number("figure", caption.parent)
@@ -203,25 +187,6 @@ class _Cutter:
     def _keep_off_slides(self, first: int) -> None:
         for part in self.parts[first:]:
             part.role = Role.HIDDEN if part.cell.cell_type == "code" else Role.NOTE
-
-    def _source_index(self, node: nodes.Element) -> int:
-        """Return which cell of the chapter's file a node comes from."""
-        if is_code(node):
-            return int(node["cell_index"])
-        line = next((part.line for part in node.findall(nodes.Element) if part.line), 0)
-        return max(bisect_left(self.source.metadata["source_map"], line) - 1, 0)
-
-    def _chosen_type(self, node: nodes.Element) -> str | None:
-        cell = self.source.cells[self._source_index(node)]
-        return cell.metadata.get("slideshow", {}).get("slide_type")
-
-    def _impose(self, slide_type: str, source_index: int, first: int) -> None:
-        """Give the author's slide type to all that one cell of the chapter's file has become."""
-        for part in self.parts[first:]:
-            continues = source_index == self.imposed and slide_type not in ("notes", "skip")
-            following = "fragment" if part.role is Role.ANSWER else "-"
-            part.chosen = following if continues else slide_type
-            self.imposed = source_index
 
 
 def is_code(node: nodes.Node) -> bool:

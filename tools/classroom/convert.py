@@ -26,7 +26,7 @@ def convert(folder: Path) -> tuple[set[str], bool]:
         known = len(_unreadable)
         with redirect_stderr(io.StringIO()) as log, suppress(SystemExit):
             # This builder writes no page. It numbers and resolves, and site.py does the rest.
-            build.sphinx("dummy", folder, executed={})
+            build.sphinx("dummy", folder)
             built = True
         sys.stderr.write(log.getvalue())
         faulty.update(_FAULT.findall(log.getvalue()))

@@ -5,6 +5,7 @@ where to split. In the show, `slides.js` measures each slide and fits it.
 """
 
 import html
+import itertools
 import math
 import re
 from dataclasses import dataclass
@@ -38,111 +39,77 @@ class Role(Enum):
     HIDDEN = auto()
 
 
+_CELLS = (Role.CODE, Role.DEFINITIONS)
+_STEPS = (Role.ANSWER, Role.STEP, Role.PASSAGE)  # these appear on a slide one at a time
+
+
 @dataclass
 class Part:
     cell: NotebookNode
     role: Role
-    chosen: str | None = None  # a slide type that the author has given
 
 
 def arrange(parts: list[Part]) -> None:
-    """Give each cell its slide type."""
+    """Give each cell its slide type. No heading is left alone on a slide."""
     for part in parts:
-        _set(part, "notes" if part.role in (Role.PROSE, Role.NOTE) else "skip")
-    live = [part for part in parts if part.chosen or part.role not in (Role.HIDDEN, Role.NOTE)]
-    deck = _Deck()
-    for before, part, after in zip([None, *live], live, [*live[1:], None], strict=False):
-        if part.chosen:
-            deck.add(part, part.chosen)
-        elif part.role in (Role.CODE, Role.DEFINITIONS):
-            _add_code(deck, before, part, after)
-        elif part.role is Role.PROSE:
-            deck.keep_in_reserve(part)
+        _set(part, "notes" if part.role in (Role.PROSE, Role.NOTE, Role.HEADING) else "skip")
+    for slide in _slides([part for part in parts if part.role not in (Role.HIDDEN, Role.NOTE)]):
+        if not _is_bare(slide):
+            _set(slide[0], "slide")
+            for before, part in itertools.pairwise(slide):
+                is_step = part.role in _STEPS and before.role is not Role.HEADING
+                _set(part, "fragment" if is_step else "-")
+
+
+def _slides(parts: list[Part]) -> list[list[Part]]:
+    slides, lacks_words = [parts[:1]], False
+    following = [*(part.role for part in parts[2:]), None]
+    for before, part, after in zip(parts, parts[1:], following, strict=False):
+        slide = slides[-1]
+        if part.role is Role.PROSE and after not in _CELLS:
+            if _is_bare(slide) or lacks_words:
+                slide.append(part)
+        elif part.role is Role.DEFINITIONS and before.role not in (Role.PROSE, Role.PASSAGE):
+            pass
+        elif _continues(slide, before, part):
+            slide.append(part)
+        elif _can_replace_opening(slide, part):
+            slide[-1] = part
         else:
-            _add(deck, before, part)
-    deck.close()
+            slides.append([part])
+        # After any of these, slides.js repeats the last words.
+        led_in = before.role in (Role.PROSE, Role.PASSAGE, Role.ANSWER, *_CELLS)
+        lacks_words = part.role is Role.CODE and not led_in
+    return slides
 
 
-def _add(deck: "_Deck", before: Part | None, part: Part) -> None:
-    total = deck.height() + _height(part)
-    if part.role is Role.HEADING and deck.is_bare() and not deck.reserve and deck.outranks(part):
-        deck.add(part, "-")
-    elif part.role is Role.HEADING:
-        deck.add(part, "slide")
-    elif part.role is Role.CAPTION or (part.role is Role.STARTER and total <= SQUEEZED):
-        deck.add(part, "-")
-    elif total <= _room_to_continue(before, part):
-        deck.add(part, "fragment")
-    else:
-        deck.begin(part)
+def _continues(slide: list[Part], before: Part, part: Part) -> bool:
+    """Whether ``part`` belongs on this slide, and has room there."""
+    if part.role is Role.HEADING:
+        return _is_bare(slide) and _level(slide[-1]) < _level(part)
+    used, more = sum(map(_height, slide)), _height(part)
+    match before.role, part.role:
+        case (_, Role.CAPTION) | (Role.PROSE, Role.CODE | Role.DEFINITIONS):
+            return True
+        case Role.PASSAGE, Role.CODE | Role.DEFINITIONS:
+            return used <= ROOM / 2
+        case _, Role.ANSWER | Role.STARTER:
+            return used + more <= SQUEEZED
+        case (_, Role.STEP) | (Role.PASSAGE, Role.PASSAGE):
+            return used + more <= (ROOM + 40 if more < 3 * _LINE else 500)  # no line stands alone
+    return _is_bare(slide)
 
 
-def _room_to_continue(before: Part | None, part: Part) -> int:
-    """Return how tall a slide may grow by showing ``part`` as its next step."""
-    if part.role is Role.ANSWER:
-        return SQUEEZED
-    if part.role is Role.STEP or (before and before.role is part.role is Role.PASSAGE):
-        return ROOM + 40 if _height(part) < 3 * _LINE else 500  # a line or two would be lost alone
-    return 0
+def _can_replace_opening(slide: list[Part], part: Part) -> bool:
+    """Whether ``part`` fits under a section's heading, in place of its first paragraph."""
+    *headings, last = slide
+    if part.role is Role.HEADING or last.role is not Role.PROSE or not _is_bare(headings):
+        return False
+    return _level(headings[-1]) > 1 and sum(map(_height, [*headings, part])) <= ROOM
 
 
-def _add_code(deck: "_Deck", before: Part | None, code: Part, after: Part | None) -> None:
-    """Show a cell with the words that lead up to it. If they are on the last slide, they recur."""
-    role = before.role if before and not before.chosen else None
-    if before and role is Role.PROSE:
-        deck.begin(before)
-        deck.add(code, "-")
-    elif role is Role.PASSAGE and deck.height() <= ROOM / 2:
-        deck.add(code, "-")
-    elif code.role is Role.CODE or role is Role.PASSAGE:
-        deck.begin(code)
-        introduced = role in (Role.PASSAGE, Role.ANSWER, Role.CODE, Role.DEFINITIONS)
-        if not introduced and after and after.role is Role.PROSE and not after.chosen:
-            deck.add(after, "-")
-
-
-class _Deck:
-    """The slide that is being filled. It sees to it that no heading is left alone on one."""
-
-    def __init__(self) -> None:
-        self.slide: list[Part] = []
-        self.reserve: Part | None = None  # the first paragraph under a heading
-
-    def height(self) -> int:
-        return sum(map(_height, self.slide))
-
-    def is_bare(self) -> bool:
-        return {part.role for part in self.slide} == {Role.HEADING}
-
-    def outranks(self, heading: Part) -> bool:
-        return _level(self.slide[-1]) < _level(heading)
-
-    def keep_in_reserve(self, prose: Part) -> None:
-        if self.is_bare() and not self.reserve:
-            self.reserve = prose
-
-    def begin(self, part: Part) -> None:
-        """Start a slide with ``part``, under the heading if one is waiting."""
-        crowded = self.is_bare() and (
-            _level(self.slide[-1]) == 1 or self.height() + _height(part) > ROOM
-        )
-        apart = crowded and self.reserve is not None and self.reserve is not part
-        self.add(part, "-" if self.is_bare() and not apart else "slide")
-
-    def add(self, part: Part, slide_type: str) -> None:
-        if slide_type in ("slide", "subslide"):
-            self.close()
-        if slide_type not in ("notes", "skip"):
-            self.slide.append(part)
-        _set(part, slide_type)
-
-    def close(self) -> None:
-        if self.is_bare() and self.reserve:
-            _set(self.reserve, "-")
-        elif self.is_bare():
-            for heading in self.slide:
-                _set(heading, heading.chosen or "notes")
-        self.slide, self.reserve = [], None
+def _is_bare(slide: list[Part]) -> bool:
+    return {part.role for part in slide} == {Role.HEADING}
 
 
 def _set(part: Part, slide_type: str) -> None:
@@ -158,7 +125,7 @@ def _height(part: Part) -> int:
         return _HEADING
     if part.cell.cell_type == "code":
         return 0 if part.role is Role.FIGURE else 32 * len(part.cell.source.splitlines()) + _GAP
-    return text_height(re.sub(r"(?m)^> ?", "", part.cell.source))
+    return text_height([re.sub(r"(?m)^> ?", "", part.cell.source)])
 
 
 def settings() -> dict[str, Any]:
@@ -184,33 +151,27 @@ def settings() -> dict[str, Any]:
     }
 
 
-def text_height(block: str) -> int:
-    """Estimate the height of a paragraph, list item, table or displayed formula."""
-    return sum(map(_part_height, block.split("\n\n")))
-
-
 def split(blocks: list[str], whole: int = ROOM) -> list[list[str]]:
     """Share blocks evenly among slides, unless they are no taller than ``whole``.
 
-    A formula stays with the words that lead up to it, and with the rest of its sentence.
+    A formula stays with the words that lead up to it and, if it can, with the rest of its sentence.
     """
     blocks = [piece for block in blocks for piece in _by_rows(block)]
-    sentences: list[list[str]] = []
-    for block in blocks:
-        if sentences and runs_on(sentences[-1][-1], block):
-            sentences[-1].append(block)
-        else:
-            sentences.append([block])
-    pieces = [piece for sentence in sentences for piece in _pieces(sentence)]
-    total = _sum(blocks)
-    share = total if total <= whole else total / math.ceil(total / ROOM)
-    groups: list[list[str]] = [[]]
-    for piece in pieces:
-        used, more = _sum(groups[-1]), _sum(piece)
-        if total > whole and used > ROOM / 5 and (used + more / 2 > share or used + more > whole):
-            groups.append([])
-        groups[-1] += piece
-    return groups
+    total = text_height(blocks)
+    if total <= whole:
+        return [blocks]
+    share = total / math.ceil(total / ROOM)
+    costs = {}
+    for index, (before, after) in enumerate(itertools.pairwise(blocks), start=1):
+        height, in_sentence = text_height(blocks[:index]), runs_on(before, after)
+        is_stub = min(height, total - height) <= ROOM / 5
+        parts_formula = is_formula(after) and not is_formula(before)
+        if not parts_formula and not (is_stub and total <= SQUEEZED):
+            costs[index] = abs(height - share) + ROOM / 2 * (in_sentence + is_stub)
+    if not costs:
+        return [blocks]
+    cut = min(costs, key=costs.__getitem__)
+    return split(blocks[:cut], whole) + split(blocks[cut:], whole)
 
 
 def runs_on(before: str, after: str) -> bool:
@@ -226,33 +187,20 @@ def is_formula(block: str) -> bool:
 
 def _by_rows(block: str) -> list[str]:
     """Cut a table that is too tall into several, each with the header."""
-    if not block.startswith("|") or text_height(block) <= ROOM:
+    if not block.startswith("|") or text_height([block]) <= ROOM:
         return [block]
     header, rule, *rows = block.splitlines()
-    count = math.ceil(text_height(block) / (ROOM - 3 * _LINE))  # leaves room for a lead-in
+    count = math.ceil(text_height([block]) / (ROOM - 3 * _LINE))  # leaves room for a lead-in
     size = max(math.ceil(len(rows) / count), 1)
     return ["\n".join([header, rule, *rows[i : i + size]]) for i in range(0, len(rows), size)]
 
 
-def _pieces(sentence: list[str]) -> list[list[str]]:
-    """Cut a chain of words and formulas after its formulas, if it is too tall for one slide."""
-    pieces: list[list[str]] = [[]]
-    for index, block in enumerate(sentence):
-        ahead = sentence[index : index + 2]
-        if pieces[-1] and is_formula(pieces[-1][-1]) and _sum(pieces[-1] + ahead) > ROOM:
-            closing_words = len(ahead) == 1 and not is_formula(block)
-            if not closing_words or _sum(pieces[-1] + ahead) > SQUEEZED:
-                pieces.append([])
-        pieces[-1].append(block)
-    return pieces
-
-
-def _sum(blocks: list[str]) -> int:
-    return sum(map(text_height, blocks))
+def text_height(blocks: list[str]) -> int:
+    """Estimate the height of paragraphs, list items, tables and displayed formulas."""
+    return sum(_part_height(part.strip()) for block in blocks for part in block.split("\n\n"))
 
 
 def _part_height(part: str) -> int:
-    part = part.strip()
     if is_formula(part):
         return sum(92 if _TALL.search(row) else 48 for row in part.split(r"\\")) + _GAP + 8
     if part.startswith(("|", "```")):

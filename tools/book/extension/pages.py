@@ -116,7 +116,8 @@ class _Site:
             self.links.in_api(page)
             self._mark_previews(page, name)
             body = str(page)
-        context["body"] = body
+        # Docutils gives a citation a deprecated role, which screen readers take for no list item.
+        context["body"] = body.replace('role="doc-biblioentry"', 'role="listitem"')
         if name == "search" or "data-preview" in body:  # snippets and previews have formulas
             app.env.get_domain("math").data["has_equations"][name] = True
 

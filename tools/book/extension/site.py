@@ -1,13 +1,12 @@
 """Write each executable page's notebooks, and offer the student's for download on the site."""
 
 from pathlib import Path
-from typing import Any
 
 import nbformat
 from docutils import nodes
 from sphinx.application import Sphinx
 
-from tools.book import execution
+from tools.book import chapters, execution
 from tools.classroom import AUDIENCES, cells, install, pack
 
 _DOWNLOAD = (
@@ -37,16 +36,13 @@ def _write_notebooks(app: Sphinx, page: nodes.document, docname: str) -> None:
         next(page.findall(nodes.section)).insert(1, link)
 
 
-def _keep_proportions(app: Sphinx, page: nodes.document, docname: str) -> None:
-    # A fixed height would squeeze a figure that a narrow page has made narrower.
-    for image in page.findall(nodes.image):
-        image.attributes.pop("height", None)
-
-
-def _name_self_checks(app: Sphinx, page: nodes.document) -> None:
-    for cell in page.findall(nodes.container):
+def _adjust_cells(app: Sphinx, page: nodes.document) -> None:
+    for cell in page.findall(cells.is_code):
         if "tag_self-check" in cell["classes"]:
             cell["prompt_show"], cell["prompt_hide"] = "Show the self-check", "Hide the self-check"
+        # A fixed height would squeeze a figure that a narrow page has made narrower.
+        for image in cell.findall(nodes.image):
+            image.attributes.pop("height", None)
 
 
 def _tie_punctuation(app: Sphinx, page: nodes.document, docname: str) -> None:
@@ -61,17 +57,14 @@ def _tie_punctuation(app: Sphinx, page: nodes.document, docname: str) -> None:
             parent[place : place + 2] = [tied, nodes.Text(after[1:])]
 
 
-def _list_citations(
-    app: Sphinx, name: str, template: str, context: dict[str, Any], page: nodes.document | None
-) -> None:
-    # Docutils gives an entry a deprecated role, which screen readers do not count as a list item.
-    if "body" in context:
-        context["body"] = context["body"].replace('role="doc-biblioentry"', 'role="listitem"')
+def _read_chapters_last(app: Sphinx, env: object, docnames: list[str]) -> None:
+    # The other pages need no outputs, so they are read while the chapters run.
+    slow = {f"chapters/{name}" for name in chapters.executable_pages()}
+    docnames.sort(key=slow.__contains__)
 
 
 def setup(app: Sphinx) -> None:
-    app.connect("doctree-resolved", _keep_proportions)
     app.connect("doctree-resolved", _write_notebooks)
     app.connect("doctree-resolved", _tie_punctuation)
-    app.connect("doctree-read", _name_self_checks)
-    app.connect("html-page-context", _list_citations)
+    app.connect("doctree-read", _adjust_cells)
+    app.connect("env-before-read-docs", _read_chapters_last)

@@ -3,6 +3,7 @@
 `sphinx.ext.viewcode` shows only the modules that define a documented name: no solver, and no test.
 """
 
+import ast
 import inspect
 import pkgutil
 import re
@@ -13,7 +14,6 @@ from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 from sphinx.application import Sphinx
-from sphinx.pycode import ModuleAnalyzer
 
 from tools.book import chapters, claims, edition
 
@@ -53,16 +53,23 @@ def _page(file: str) -> str:
     return "source/" + file.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
 
 
+def _definitions(owner: ast.Module | ast.ClassDef, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for node in owner.body:
+        if isinstance(node, ast.FunctionDef | ast.ClassDef):
+            yield prefix + node.name, node
+        if isinstance(node, ast.ClassDef):
+            yield from _definitions(node, f"{prefix}{node.name}.")
+
+
 def _body(file: str) -> str:
     text = (chapters.ROOT / file).read_text(encoding="utf-8")
     code = highlight(text, PythonLexer(stripnl=False), HtmlFormatter(nowrap=True))
     code = _MODULE.sub(lambda name: f'<a href="{address(name[1])}">{name[0]}</a>', code)
     lines = code.split("\n")
-    analyser = ModuleAnalyzer.for_string(text, file)
-    analyser.analyze()
-    for name, (_, first, last) in analyser.tags.items():
-        lines[first - 1] = f'<span class="definition" id="{name}">{lines[first - 1]}'
-        lines[last - 1] += "</span>"
+    for name, node in _definitions(ast.parse(text)):
+        first = min(part.lineno for part in [node, *node.decorator_list]) - 1
+        lines[first] = f'<span class="definition" id="{name}">{lines[first]}'
+        lines[node.end_lineno - 1] += "</span>"
     listing = "\n".join(lines)
     return (
         f'<section class="source"><h1>{file.replace("/", "/<wbr>")}</h1>'

@@ -1,12 +1,13 @@
 """A cell must print what the book shows, and give the same output again after Run All."""
 
 from collections.abc import Iterator
-from types import FunctionType
 
-import numpy as np
-
-from tools.book.cells import Cell
 from tools.book.rehearsal.notebook import Notebook
+
+_ADVICE = (
+    "Give it its own generator, with a seed. Or look for an object that is changed in place, "
+    "or for a name that it, or a function that it calls, reads and some cell assigns again."
+)
 
 
 def faults(notebook: Notebook) -> Iterator[str]:
@@ -26,23 +27,8 @@ def faults(notebook: Notebook) -> Iterator[str]:
             notebook.run(starter)
         output = notebook.run(cell.source)
         if changes := [output.error] if output.error else notebook.first[cell].changes_to(output):
+            then, now = notebook.after[cell], notebook.after[notebook.cells[-1]]
+            rebound = sorted(name for name in cell.reads() if then.get(name) is not now.get(name))
             heading = f"{cell.place}: run again after Run All, this cell gives something else."
-            advice = list(_causes(notebook, cell)) or [
-                "Look for a name that it both reads and assigns, an object that is changed in "
-                "place, or a missing seed."
-            ]
-            yield "\n".join([heading, *advice, *changes[:6]])
-
-
-def _causes(notebook: Notebook, cell: Cell) -> Iterator[str]:
-    then = notebook.after[cell]
-    names = cell.reads() & then.keys()
-    for value in [then[name] for name in names]:
-        if isinstance(value, FunctionType) and value.__globals__ is notebook.names:
-            names |= set(value.__code__.co_names) & then.keys()
-    later = notebook.cells[notebook.cells.index(cell) + 1 :]
-    for name in sorted(names):
-        if isinstance(then[name], np.random.Generator):
-            yield f"It draws from another cell's `{name}`: give it its own generator."
-        elif places := [c.place for c in later if notebook.after[c].get(name) is not then[name]]:
-            yield f"It reads `{name}`, which {places[0]} assigns again: rename one of them."
+            advice = f"Later cells assign {rebound} again: rename them." if rebound else _ADVICE
+            yield "\n".join([heading, advice, *changes[:6]])
