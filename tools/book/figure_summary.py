@@ -96,15 +96,16 @@ def _mark(ax: Axes, artist: Any) -> tuple[str, Array]:
         case ContourSet():
             return f"contours {artist.get_cmap().name}", _integrals(ax, artist)
         case AxesImage():
-            corners = _place(ax, transform, np.reshape(artist.get_extent(), (2, 2)).T)
+            start, end = _place(ax, transform, np.reshape(artist.get_extent(), (2, 2)).T)
             pixels = _shades(artist)
             style = f"image from {artist.origin} {artist.get_cmap().name}"
-            return style, np.column_stack([np.linspace(*corners, len(pixels)), pixels])
-        case PathCollection() | Quiver():
+            return style, np.column_stack([np.linspace(start, end, len(pixels)), pixels])
+        case PathCollection():
             points = _place(ax, artist.get_offset_transform(), artist.get_offsets())
-            arrows = isinstance(artist, Quiver)
-            sizes = [artist.U, artist.V] if arrows else [artist.get_sizes()]
-            style = "arrows" if arrows else f"scatter of {len(artist.get_paths()[0])}-gons"
+            style, sizes = f"scatter of {len(artist.get_paths()[0])}-gons", [artist.get_sizes()]
+        case Quiver():
+            points = _place(ax, artist.get_offset_transform(), artist.get_offsets())
+            style, sizes = "arrows", [artist.U, artist.V]
         case _:
             outlines = [np.empty((0, 2)), *(path.vertices for path in artist.get_paths())]
             style, points, sizes = "outlines", _place(ax, transform, np.vstack(outlines)), []
