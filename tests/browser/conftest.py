@@ -28,7 +28,9 @@ expect.set_options(timeout=1000 * PATIENCE)
 
 @pytest.fixture(scope="session")
 def browser():
-    names = [os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome"]
+    # The headless shell draws no window around a page, which saves seconds in each test.
+    usual = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"]
+    names = [os.environ["CHROMIUM"]] if "CHROMIUM" in os.environ else usual
     program = next(filter(None, map(shutil.which, names)), None)
     if program is None:
         pytest.fail("Install Chromium, or give its path in the variable CHROMIUM.")

@@ -68,7 +68,7 @@ def test_a_page_is_light_whole_legible_and_accessible(page, site, axe, path):
         faults.append(f"the first load is {loaded:,} bytes")
     page.add_script_tag(path=LAYOUT)
     page.add_script_tag(path=axe)
-    for size, font, theme in [(PHONE, 16, "dark"), (DESKTOP, 24, "light")]:
+    for size, font, theme in [(DESKTOP, 24, "light"), (PHONE, 16, "dark")]:
         page.set_viewport_size(size)
         set_font(page, font)
         page.emulate_media(color_scheme=theme)

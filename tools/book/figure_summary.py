@@ -105,7 +105,7 @@ def _mark(ax: Axes, artist: Any) -> tuple[str, Array]:
             style, sizes = f"scatter of {len(artist.get_paths()[0])}-gons", [artist.get_sizes()]
         case Quiver():
             points = _place(ax, artist.get_offset_transform(), artist.get_offsets())
-            style, sizes = "arrows", [artist.U, artist.V]
+            style, sizes = "arrows", list(np.array([artist.U, artist.V]))
         case _:
             outlines = [np.empty((0, 2)), *(path.vertices for path in artist.get_paths())]
             style, points, sizes = "outlines", _place(ax, transform, np.vstack(outlines)), []

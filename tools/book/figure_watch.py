@@ -6,7 +6,6 @@ No kernel of a reader or of the site's build loads this.
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
-from weakref import WeakSet
 
 from IPython import get_ipython
 from matplotlib.backend_bases import FigureCanvasBase
@@ -29,13 +28,10 @@ class Watch:
     def __init__(self, render: bool) -> None:
         self.render = render  # if not, a blank stands in for each picture, which is much quicker
         self._lines: list[str] = []
-        self._seen: WeakSet[Figure] = WeakSet()
         original = FigureCanvasBase.print_figure
 
         def print_figure(canvas: FigureCanvasBase, *arguments: Any, **options: Any) -> Any:
-            if canvas.figure not in self._seen:  # a frame may be saved in several formats
-                self._seen.add(canvas.figure)
-                self._lines += summary(canvas.figure)
+            self._lines += summary(canvas.figure)
             shown = canvas if self.render else Figure(figsize=(0.1, 0.1)).canvas
             return original(shown, *arguments, **options)
 
@@ -43,7 +39,6 @@ class Watch:
 
     def take(self) -> list[str]:
         lines, self._lines = self._lines, []
-        self._seen.clear()
         return lines
 
 
