@@ -15,7 +15,6 @@ from goodsim._certify.certify import certify
 from goodsim._certify.holdout import certify_test_set, holdout_sample_size
 from goodsim._certify.landmarks import CertifiedClassifier
 from goodsim._comparison import SimilarityComparison, SimilarityScore, compare_similarities
-from goodsim._estimate_goodness import GoodnessEstimate, estimate_goodness
 from goodsim._estimators.early_stopping import EarlyStoppingClassifier
 from goodsim._estimators.landmarks import LandmarkClassifier, landmark_path
 from goodsim._estimators.metric_learner import MetricLearner
@@ -23,7 +22,7 @@ from goodsim._estimators.scaler import UnitBallScaler
 from goodsim._estimators.similarity_learner import SimilarityLearner
 from goodsim._estimators.tikhonov import TikhonovClassifier, TikhonovRegressor
 from goodsim._experiments import Estimate, Trials, WorstReplacement, monte_carlo, replace_one
-from goodsim._goodness import Goodness, best_goodness, goodness
+from goodsim._goodness import Goodness, GoodnessEstimate, best_goodness, estimate_goodness, goodness
 from goodsim._partitions import GridPartition, best_grid, robustness_sample_size
 from goodsim._similarities import (
     Bilinear,

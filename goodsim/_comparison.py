@@ -1,6 +1,7 @@
 """Which similarity suits a task: votes chosen on some rows, and measured on others (chapter 16)."""
 
 import textwrap
+import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ from scipy import stats
 
 from goodsim import _validation as check
 from goodsim._best_vote import VoteTrainer
-from goodsim._display import ShownAsTables, Summary, Table, at_most, percent, warn
+from goodsim._display import Summary, Table, at_most
 from goodsim._hypotheses import (
     Assume,
     Assumptions,
@@ -71,15 +72,13 @@ class SimilarityScore(Summary):
     scale: float
     shares: Array
 
-    def _statement(self) -> str:
-        return f"The vote of K / {self.scale:.3g}: ε, γ and τ are only estimates"
-
-    def _rows(self) -> list[tuple[str, str]]:
-        return list(zip(_HEADER[1:], _cells(self), strict=True))
+    def _tables(self) -> list[Table]:
+        statement = f"The vote of K / {self.scale:.3g}: ε, γ and τ are only estimates"
+        return [Table(statement, list(zip(_HEADER[1:], _cells(self), strict=True)))]
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
-class SimilarityComparison(ShownAsTables, Mapping[Any, SimilarityScore]):
+class SimilarityComparison(Summary, Mapping[Any, SimilarityScore]):
     """A mapping from each name to its `SimilarityScore`, best first.
 
     The order is by the test error, and then by ε. By ε alone, a narrow similarity whose votes are
@@ -213,21 +212,18 @@ def compare_similarities(
     if not similarities:
         raise ValueError("similarities is empty: give at least one.")
     delta, rng, assumed = check_delta(delta), check.generator(random_state), Assumptions(assume)
-    check.aligned(X, y)
+    check.aligned(X=X, y=y)
     candidates = {}
     for name, given in similarities.items():
         with _naming(name):
             similarity = as_similarity(given)
             points = similarity.read_points(X)
             candidates[name] = similarity, points
-    classes, signs = check.binary_labels(
-        y, n=len(points), owner=_OWNER, for_more=check.ONE_AGAINST_REST
-    )
-    training, test, warnings = _split(classes, signs, rng)
+    classes, signs = check.signs(y, len(points))
+    training, test, remarks = _split(classes, signs, rng)
     assumed.refuse(*signs_in(X, (signs > 0).astype(np.intp))[0])
-
-    for warning in warnings:
-        warn(warning)
+    for remark in remarks:
+        warnings.warn(remark, stacklevel=2)
 
     trainer, scores = VoteTrainer(training, signs), {}
     with progress_bar("Comparing similarities", len(candidates)) as advance:
@@ -245,7 +241,7 @@ def compare_similarities(
         baseline_error=float(min(np.mean(signs[test] > 0), np.mean(signs[test] < 0))),
         voter_rows=trainer.voters,
         test_rows=test,
-        warnings=warnings,
+        warnings=remarks,
         assumed=tuple(assumed),
     )
 
@@ -292,7 +288,8 @@ def _sign_test(wrong: Mask, rival_wrong: Mask) -> float:
 
 def _cells(score: SimilarityScore) -> list[str]:
     numbers = f"{score.epsilon:.2f}", f"{score.gamma:.2g}", f"{score.tau:.2g}", f"{score.error:.1%}"
-    return [*numbers, percent(score.error_bound), "yes" if score.beats_guessing else "not shown"]
+    verdict = "yes" if score.beats_guessing else "not shown"
+    return [*numbers, at_most(score.error_bound, ".1%"), verdict]
 
 
 def _label(name: Any, score: SimilarityScore) -> str:

@@ -4,7 +4,6 @@ import math
 import re
 import sys
 import textwrap
-import warnings
 from collections.abc import Callable, Sequence
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 from html import escape
@@ -27,8 +26,11 @@ class Table(NamedTuple):
     header: Sequence[str] = ()
 
 
-class ShownAsTables:
-    """Notebooks get Greek letters. ``print`` gets their names, which every stream can take."""
+class Summary:
+    """A result that shows itself as tables, each below a statement.
+
+    Notebooks get Greek letters. ``print`` gets their names, which every stream can take.
+    """
 
     def _tables(self) -> list[Table]:
         raise NotImplementedError
@@ -47,22 +49,7 @@ class ShownAsTables:
         printer.text(self._text(str))
 
     def _repr_html_(self) -> str:
-        return "".join(
-            html_table(t.rows, caption=t.caption, header=t.header) for t in self._tables()
-        )
-
-
-class Summary(ShownAsTables):
-    """A result that shows itself as one statement above a table of details."""
-
-    def _statement(self) -> str:
-        raise NotImplementedError
-
-    def _rows(self) -> Rows:
-        raise NotImplementedError
-
-    def _tables(self) -> list[Table]:
-        return [Table(self._statement(), self._rows())]
+        return "".join(map(html_table, self._tables()))
 
 
 def printable(text: str) -> str:
@@ -85,8 +72,9 @@ def text_table(rows: Rows, *, indent: str = "", wrap: bool = False) -> str:
     return "\n".join(lines)
 
 
-def html_table(rows: Rows, *, caption: str, header: Sequence[str] = ()) -> str:
+def html_table(table: Table) -> str:
     """All text is escaped."""
+    caption, rows, header = table
 
     def cell(tag: str, text: str, scope: str = "") -> str:
         wrap = ";overflow-wrap:anywhere" * (len(text) > _LINE_LENGTH // 2)  # for a narrow screen
@@ -131,19 +119,7 @@ def _rounded(value: float, spec: str, direction: str) -> str:
     return format(float(exact.quantize(Decimal(1).scaleb(last), direction)), spec)
 
 
-def percent(bound: float) -> str:
-    return at_most(bound, ".1%")
-
-
 def confidence(delta: float) -> str:
     """Write 1 − δ as a percentage, rounded down."""
     level = Context(rounding=ROUND_FLOOR).subtract(1, Decimal(at_most(min(delta, 1))))
     return f"{abs(level * 100).normalize():f}%"
-
-
-def warn(message: str) -> None:
-    """Warn in the name of the user's line that called the library."""
-    frame, level = sys._getframe(), 1
-    while frame.f_back and frame.f_globals.get("__name__", "").startswith("goodsim."):
-        frame, level = frame.f_back, level + 1
-    warnings.warn(message, stacklevel=level)

@@ -15,16 +15,16 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import linalg, stats
 from sklearn.base import BaseEstimator, clone, is_classifier, is_regressor
 from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
-from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 from threadpoolctl import threadpool_limits
 
 from goodsim import _identity as identity
 from goodsim import _validation as check
 from goodsim import losses
-from goodsim._display import Summary, at_least, at_most
+from goodsim._display import Summary, Table, at_least, at_most
 from goodsim._estimators.base import BinaryClassifier
 from goodsim._estimators.tikhonov import TikhonovRegressor
+from goodsim._hypotheses import steps
 from goodsim._parallel import one_thread, progress_bar
 from goodsim._validation import Array, Indices, Points
 from goodsim.bounds._concentration import binomial_lower, binomial_upper
@@ -242,15 +242,13 @@ class WorstReplacement(Summary):
     possible: int
     loss: Loss
 
-    def _statement(self) -> str:
-        return f"Replace-one experiment: β ≥ {at_least(self.lower_bound, '.4g')}"
-
-    def _rows(self) -> list[tuple[str, str]]:
-        return [
+    def _tables(self) -> list[Table]:
+        rows = [
             ("loss", self.loss.name),
             ("tried", f"{self.tried:,} of {self.possible:,} replacements in one sample"),
             ("caution", "a lower bound: other samples and examples may do worse"),
         ]
+        return [Table(f"Replace-one experiment: β ≥ {at_least(self.lower_bound, '.4g')}", rows)]
 
 
 def replace_one(
@@ -354,7 +352,7 @@ class _Fits:
         if not is_estimator or not (is_classifier(estimator) or is_regressor(estimator)):
             raise TypeError(f"estimator must be a classifier or regressor, got {estimator!r}.")
         self.estimator, self.table, self.read = estimator, X, _reader(estimator, X)
-        self.classes = _classes(y, len(self.read(X))) if is_classifier(estimator) else None
+        self.classes = check.signs(y, len(self.read(X)))[0] if is_classifier(estimator) else None
         self.train: _Sample = self._sample("X", (X, y))
         X, y = self.train
         extremes = [y.min(), y.max()] if self.classes is None else [-1.0, 1.0]
@@ -412,23 +410,23 @@ class _Fits:
     def _sample(self, name: str, examples: Any) -> _Sample:
         if not isinstance(examples, tuple | list) or len(examples) != 2:
             raise TypeError(f"{name} must be a pair (X, y) of points and their labels.")
-        (table, y), owner = examples, "replace_one" if name == "X" else name
-        check.aligned(table, y)
+        table, y = examples
+        check.aligned(X=table, y=y)
         check.same_columns(getattr(self.table, "columns", None), table, name)
         X = self.read(table, name=name)
         if name != "X" and X.shape[1:] != self.train.X.shape[1:]:
             raise ValueError(f"X has {self.train.X.shape[1]} columns, but {name} has {X.shape[1]}.")
         if self.classes is None:
-            return _Sample(X, check.targets(y, n=len(X), owner=owner))
-        return _Sample(X, check.signs(y, n=len(X), owner=owner, classes=self.classes))
+            return _Sample(X, check.targets(y, len(X)))
+        return _Sample(X, check.signs(y, len(X), self.classes)[1])
 
 
 def _reader(estimator: BaseEstimator, X: Any) -> Callable[..., Points]:
     """Return what reads the kind of point that the estimator says it takes."""
     if isinstance(estimator, GridSearchCV | RandomizedSearchCV):
         estimator = estimator.estimator
-    steps = dict(estimator.steps).values() if isinstance(estimator, Pipeline) else [estimator]
-    inputs = [get_tags(step).input_tags for step in steps if hasattr(step, "__sklearn_tags__")]
+    tagged = (step for step in steps(estimator) if hasattr(step, "__sklearn_tags__"))
+    inputs = [get_tags(step).input_tags for step in tagged]
     if inputs[0].pairwise:
         raise ValueError(
             "replace_one cannot put a new point into a precomputed matrix. Pass the points "
@@ -438,20 +436,10 @@ def _reader(estimator: BaseEstimator, X: Any) -> Callable[..., Points]:
     return check.vectors if takes_vectors else check.objects
 
 
-def _classes(y: ArrayLike, n: int) -> NDArray[Any]:
-    """Return the two classes. Labels ±1 may all be equal, as the other class is then known."""
-    labels = check.column(y, n=n, owner="replace_one")
-    if labels.dtype.kind in "if" and (np.abs(labels) == 1).all():
-        return np.array([-1, 1], dtype=labels.dtype)
-    return check.binary_labels(labels, n=n, owner="replace_one", for_more=check.ONE_AGAINST_REST)[0]
-
-
 def _choose_loss(loss: Loss | None, model: Any, is_classification: bool) -> Loss:
     if loss is None:
-        while isinstance(model, Pipeline):
-            model = model[-1]
-        if isinstance(getattr(model, "loss_", None), Loss):
-            return model.loss_
+        if isinstance(own := getattr(steps(model)[-1], "loss_", None), Loss):
+            return own
         return losses.hinge if is_classification else losses.squared
     if not isinstance(loss, Loss):
         raise TypeError(f"loss must be a Loss, such as goodsim.losses.hinge; got {loss!r}.")
@@ -545,21 +533,12 @@ def pairs_to_try(
     seen: set[Pair] = set()
     relabellings = ((i, relabel(i)) for i in positions)
     rest = ((i, j) for j in candidates for i in positions)
-    # One scan for each row and column that has been best, resumed where it stopped.
-    rows: dict[int, Iterator[Pair]] = {}
-    columns: dict[int, Iterator[Pair]] = {}
-
-    def row() -> Iterator[Pair]:
-        i = best()[0]
-        return rows.setdefault(i, ((i, j) for j in candidates))
-
-    def column() -> Iterator[Pair]:
-        j = best()[1]
-        return columns.setdefault(j, ((i, j) for i in positions))
-
-    for move in itertools.cycle([lambda: relabellings, row, column]):
-        pair = next((pair for pair in itertools.chain(move(), rest) if pair not in seen), None)
-        if pair is None:
+    for move in itertools.cycle(range(3)):
+        position, candidate = best()
+        same_position = ((position, j) for j in candidates)
+        same_candidate = ((i, candidate) for i in positions)
+        pairs = itertools.chain((relabellings, same_position, same_candidate)[move], rest)
+        if (pair := next((pair for pair in pairs if pair not in seen), None)) is None:
             return
         seen.add(pair)
         yield pair

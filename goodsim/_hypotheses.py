@@ -116,6 +116,15 @@ def take(X: Any, rows: Indices | None = None) -> Any:
     return part.copy() if hasattr(part, "copy") else part
 
 
+def require_unit_ball(points: Points, what: str) -> None:
+    require(points.dtype != object, "it needs points that are vectors in the unit ball")
+    require(
+        check.in_unit_ball(points),
+        f"the constants hold on the unit ball, but {what} has norm "
+        f"{np.linalg.norm(points, axis=1).max():.13g}; see UnitBallScaler",
+    )
+
+
 def require_pair_by_pair(similarity: Similarity, X: Points, landmarks: Points) -> None:
     few_rows, few_landmarks = subsample(X, _FEW), subsample(landmarks, _FEW)
     require(
@@ -154,8 +163,5 @@ def _as_numbers(result: Any) -> Any:
         return identity.hashes(check.objects(result))[:, None].astype(np.float64)
     cells = np.asarray(result).reshape(len(result), -1)
     if cells.dtype.kind not in "biuf":
-        number = np.vectorize(
-            lambda cell: cell if isinstance(cell, float) else hash(str(cell)), "d"
-        )
-        cells = number(cells)
+        cells = np.vectorize(lambda c: c if isinstance(c, float) else hash(str(c)), "d")(cells)
     return cells.astype(np.float64)

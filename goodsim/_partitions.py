@@ -6,7 +6,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable
 from fractions import Fraction
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, SupportsFloat
 
 import numpy as np
@@ -85,9 +85,9 @@ class GridPartition:
         The integers are not consecutive, and are Python integers where 64 bits would not do.
         With labels −1 and +1, they can be compared from one call to the next.
         """
-        check.aligned(X, y)
+        check.aligned(X=X, y=y)
         X, d, k = check.vectors(X), self.dimension, self.cells_per_axis
-        positive = check.signs(y, n=len(X), owner="GridPartition") > 0
+        positive = check.signs(y, len(X))[1] > 0
         if X.shape[1] != d:
             raise ValueError(f"X has {X.shape[1]} columns, but the partition has dimension {d}.")
         if not check.in_unit_ball(X):
@@ -130,17 +130,12 @@ def best_grid(
     (0.0526, 76)
     """
     dimension = check.count("dimension", dimension)
+    formula = partial(
+        robustness, n=n, lipschitz=lipschitz, gamma=gamma, loss_bound=loss_bound, delta=delta
+    )
 
     def bound(rho: float, n_cells: int) -> float:
-        return robustness(
-            n=n,
-            n_cells=n_cells,
-            rho=rho,
-            lipschitz=lipschitz,
-            gamma=gamma,
-            loss_bound=loss_bound,
-            delta=delta,
-        ).value
+        return formula(rho=rho, n_cells=n_cells).value
 
     if math.isinf(bound(2, 2)):  # a constant has overflowed, and no grid can help
         return GridPartition(dimension, rho=2)

@@ -79,7 +79,9 @@ def _one_hot(columns: list[_Column]) -> Iterator[_Column]:
                 yield _Column(f"{names[0]} to {names[-1]}", codes)
 
 
-def signs_in(X: Any, labels: Indices, groups: Indices | None = None) -> tuple[list[Sign], int]:
+def signs_in(
+    X: Any, labels: Indices, groups: Indices | None = None, *, may_be_predictions: bool = False
+) -> tuple[list[Sign], int]:
     """Return every sign that a table shows, and its number of repeated rows.
 
     ``labels`` and ``groups`` are numbered from 0.
@@ -88,16 +90,16 @@ def signs_in(X: Any, labels: Indices, groups: Indices | None = None) -> tuple[li
     rows = np.flatnonzero(~repeats)
     # Groups are the independent units, and so the first row of each stands for it.
     rows = rows if groups is None else np.sort(rows[np.unique(groups[rows], return_index=True)[1]])
-    signs = list(_too_many_repeats(repeats, labels))
+    signs = list(_column_of_predictions(columns, labels)) if may_be_predictions else []
+    signs += _too_many_repeats(repeats, labels)
     columns = [column for column in columns if column.name is not None]
     signs += [sign for column in columns for sign in _identifiers(column, labels, groups, rows)]
     signs += [sign for column in _one_hot(columns) for sign in _group_sign(column, labels, rows)]
     return [*signs, *_centring(columns)], int(repeats.sum())
 
 
-def column_of_predictions(X: Any, labels: Indices) -> Iterator[Sign]:
-    is_narrow = getattr(X, "shape", ())[1:] in ((), (1,)) and len(columns := _columns(X)) == 1
-    if is_narrow and 1 < len(columns[0].values) <= min(labels.max() + 2, len(labels) / 4):
+def _column_of_predictions(columns: list[_Column], labels: Indices) -> Iterator[Sign]:
+    if len(columns) == 1 and 1 < len(columns[0].values) <= min(labels.max() + 2, len(labels) / 4):
         text = (
             "X is a single column with about as many values as y has classes. If it holds a "
             "model's predictions, call certify_test_set(y, predictions), which trains nothing."

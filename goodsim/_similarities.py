@@ -2,14 +2,13 @@
 
 import itertools
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial.distance import cdist
 from sklearn.base import BaseEstimator, clone
-from sklearn.utils import InputTags
 
 from goodsim import _identity as identity
 from goodsim import _validation as check
@@ -18,8 +17,6 @@ from goodsim._validation import Array, Indices, Mask, Points
 
 # What a user may pass: one of the library's objects, or a function (points, landmarks) -> matrix.
 SimilarityLike = Callable[[Any, Any], ArrayLike]
-# The positions by which the user knows the points and the landmarks of a block.
-Numbering = tuple[Sequence[int], Sequence[int]]
 
 # 8 GB of doubles: ten times a problem of 100,000 points and 1,000 landmarks.
 _MAX_ENTRIES = 10**9
@@ -56,10 +53,15 @@ class Similarity(BaseEstimator):
     range_holds_everywhere: Any = False
     # Whether each value is sure to depend on its own pair alone.
     pair_by_pair: Any = False
-    declared_by: ClassVar[str] = "DeclaredSimilarity"
+    # Whether the constants are theorems, and whether it was fitted to some rows.
+    is_proved: Any = False
     is_learnt: Any = False
+    # A Lipschitz constant of the map from x to K(·, x), if it is a kernel and one is known.
+    feature_lipschitz: Any = None
     # Whether its scores are linear in x; None if only trying can tell.
     is_linear: Any = None
+    # What scikit-learn is told about the points.
+    input_tags: ClassVar[dict[str, bool]] = {"sparse": True}
     # 2 MB, so that a block stays in the processor's cache while the similarity works on it.
     _block_entries: Any = 2**18
     _min_rows: Any = 256
@@ -67,23 +69,9 @@ class Similarity(BaseEstimator):
     def __call__(self, X: Any, landmarks: Any) -> Array:
         raise NotImplementedError
 
-    # Its constants
-
-    @property
-    def is_proved(self) -> bool:
-        """Whether the constants are theorems. A user's subclass may compute something else."""
-        return False
-
-    @property
-    def feature_lipschitz(self) -> float | None:
-        """A Lipschitz constant of the map from x to K(·, x), if it is a kernel and one is known."""
-        return None
-
     def known_in_advance(self) -> "Similarity | None":
         """Return a similarity whose constants cover this one's, and owe nothing to the sample."""
         return self
-
-    # Its points
 
     def read_points(self, X: Any, name: str = "X") -> Points:
         return check.vectors(X, name=name)
@@ -92,13 +80,9 @@ class Similarity(BaseEstimator):
         """Read the rows given to a model, and record their columns or compare them."""
         return check.features(model, X, reset=reset)
 
-    def read_landmarks(self, given: Any, X: Points, columns: Any) -> Points:
-        check.same_columns(columns, given, "landmarks")
-        if np.ndim(given) != 2:
-            raise ValueError(
-                "landmarks must be a whole number, or a matrix with one row a point; "
-                f"got shape {np.shape(given)}."
-            )
+    def read_landmarks(self, given: Any, X: Points) -> Points:
+        if len(shape := np.shape(given)) != 2:
+            raise ValueError(f"landmarks must be a whole number or a matrix; got shape {shape}.")
         landmarks = self.read_points(given, "landmarks").copy()
         _require_same_dimension(X, landmarks)
         return landmarks
@@ -109,11 +93,6 @@ class Similarity(BaseEstimator):
     def among_rows(self, X: Points, landmarks: Points, *, or_rounded: bool = False) -> Mask:
         """Say which landmarks are rows of X, or else rounded copies of them."""
         return (identity.copies_of if or_rounded else identity.among)(X, landmarks)
-
-    def set_input_tags(self, tags: InputTags) -> None:
-        tags.sparse = True
-
-    # Its values
 
     def matrix(self, X: Points, landmarks: Points, signs: Array | None = None) -> Array:
         """Return all the values, each row times its sign if those are given."""
@@ -127,28 +106,22 @@ class Similarity(BaseEstimator):
         """Return the values times ``alpha``, evaluating only the landmarks in use."""
         scores, used = np.zeros(len(X)), np.flatnonzero(alpha)
         if len(used):
-            for rows, values in self.blocks(X, landmarks[used], (range(len(X)), used.tolist())):
+            for rows, values in self.blocks(X, landmarks[used]):
                 scores[rows] = values @ alpha[used]
         return scores
 
-    def blocks(
-        self, X: Points, landmarks: Points, numbering: Numbering | None = None
-    ) -> Iterator[tuple[slice, Array]]:
+    def blocks(self, X: Points, landmarks: Points) -> Iterator[tuple[slice, Array]]:
         """Yield the values for a few rows at a time."""
         size = max(self._block_entries // len(landmarks), self._min_rows)
-        points, columns = numbering or (range(len(X)), range(len(landmarks)))
         with progress_bar("Similarities", len(X), shown=len(X) > size) as advance:
             for first in range(0, len(X), size):
                 rows = slice(first, first + size)
-                yield rows, self._block(X[rows], landmarks, (points[rows], columns))
-                advance(len(points[rows]))
+                yield rows, self._block(X[rows], landmarks)
+                advance(len(X[rows]))
 
-    def _block(self, X: Points, landmarks: Points, numbering: Numbering) -> Array:
+    def _block(self, X: Points, landmarks: Points) -> Array:
         """Return some of the values, and refuse the wrong shape, NaN and infinity."""
-        values, shape = (
-            check.floats(self._values(X, landmarks, numbering)),
-            (len(X), len(landmarks)),
-        )
+        values, shape = check.floats(self._values(X, landmarks)), (len(X), len(landmarks))
         if values.shape != shape:
             raise ValueError(
                 f"The similarity must return shape {shape}; it returned shape {values.shape}. "
@@ -157,19 +130,16 @@ class Similarity(BaseEstimator):
         if not np.isfinite(values).all():
             i, j = np.argwhere(~np.isfinite(values))[0]
             value = "NaN" if np.isnan(values[i, j]) else "infinity"
-            raise ValueError(
-                f"The similarity returned {value} {_pair(X, landmarks, numbering, i, j)}."
-            )
+            raise ValueError(f"The similarity returned {value} {_pair(X[i], landmarks[j])}.")
         return values
 
-    def _values(self, X: Any, landmarks: Any, numbering: Numbering) -> ArrayLike:
+    def _values(self, X: Any, landmarks: Any) -> ArrayLike:
         return self(X, landmarks)
 
 
-def _pair(X: Points, landmarks: Points, numbering: Numbering, i: int, j: int) -> str:
-    """Name a point and a landmark by their positions, and show them unless they are vectors."""
-    shown = f" ({X[i]!r:.60} and {landmarks[j]!r:.60})" if X.ndim == 1 else ""
-    return f"for point {numbering[0][i]} and landmark {numbering[1][j]}{shown}"
+def _pair(point: Any, landmark: Any) -> str:
+    point, landmark = (p if isinstance(p, np.ndarray) else repr(p) for p in (point, landmark))
+    return f"for the point {point!s:.60} and the landmark {landmark!s:.60}"
 
 
 def _require_same_dimension(X: Array, landmarks: Array) -> None:
@@ -192,13 +162,13 @@ class _MatrixSimilarity(Similarity):
     """What the three share: a matrix A, checked at each use, as ``set_params`` may change it."""
 
     def __init__(self, A: ArrayLike) -> None:
-        check.square_matrix("A", A)
+        check.square_matrix(A)
         self.A = A
 
     def __call__(self, X: ArrayLike, landmarks: ArrayLike) -> Array:
         """Return the (n, m) similarities of n points to m landmarks."""
         X, landmarks = self.read_points(X), self.read_points(landmarks, "landmarks")
-        A, d = check.square_matrix("A", self.A), X.shape[1]
+        A, d = check.square_matrix(self.A), X.shape[1]
         _require_same_dimension(X, landmarks)
         _require_room(len(X), len(landmarks))
         if A.ndim and len(A) != d:
@@ -210,12 +180,13 @@ class _MatrixSimilarity(Similarity):
 
     @property
     def is_proved(self) -> bool:
+        """A user's subclass may compute something else."""
         return type(self).__module__ == __name__
 
     pair_by_pair = is_proved
 
     def _square(self) -> Array:
-        return np.atleast_2d(check.square_matrix("A", self.A))
+        return np.atleast_2d(check.square_matrix(self.A))
 
     def _spectrum(self) -> tuple[float, float]:
         """Return a and b: the least numbers ≥ 0 with −b‖u‖² ≤ uᵀAu ≤ a‖u‖² for every u."""
@@ -417,11 +388,9 @@ def _from_differences(X: Array, landmarks: Array, A: Array) -> Array:
     return np.column_stack([np.einsum("ij,ij->i", D @ A, D) for D in differences])
 
 
+@np.errstate(over="ignore")
 def _exp(exponent: float) -> float:
-    try:
-        return math.exp(exponent)
-    except OverflowError:
-        return math.inf
+    return float(np.exp(exponent))
 
 
 def as_similarity(given: Any, *, precomputed: bool = False) -> Similarity:
@@ -497,7 +466,7 @@ class DeclaredSimilarity(Similarity):
     def is_learnt(self) -> bool:
         return getattr(self.function, "is_learnt", False)
 
-    def _values(self, X: Any, landmarks: Any, numbering: Numbering) -> ArrayLike:
+    def _values(self, X: Any, landmarks: Any) -> ArrayLike:
         try:
             return self.function(X, landmarks)
         except Exception as error:
@@ -534,7 +503,7 @@ class ObjectSimilarity(DeclaredSimilarity):
     """
 
     range_holds_everywhere = True
-    declared_by = "ObjectSimilarity"
+    input_tags: ClassVar = {"one_d_array": True, "two_d_array": False, "string": True}
     _min_rows = 1
 
     def __init__(
@@ -561,29 +530,25 @@ class ObjectSimilarity(DeclaredSimilarity):
 
     def read_for(self, model: BaseEstimator, X: Any, *, reset: bool) -> Points:
         if reset:  # an earlier fit may have been on vectors
-            for name in ("n_features_in_", "feature_names_in_"):
+            for name in ("n_features_in_", "feature_names_in_", "_columns"):
                 vars(model).pop(name, None)
         return self.read_points(X)
 
-    def read_landmarks(self, given: Any, X: Points, columns: Any) -> Points:
+    def read_landmarks(self, given: Any, X: Points) -> Points:
         return self.read_points(given, "landmarks")
-
-    def set_input_tags(self, tags: InputTags) -> None:
-        tags.one_d_array, tags.two_d_array, tags.string = True, False, True
 
     def matrix(self, X: Points, landmarks: Points, signs: Array | None = None) -> Array:
         _require_room(len(X), len(landmarks))
         (rows, row_of), (columns, column_of) = identity.distinct(X), identity.distinct(landmarks)
         matrix = np.empty((len(X), len(landmarks)))
-        numbering = rows.tolist(), columns.tolist()
-        for block, values in self.blocks(X[rows], landmarks[columns], numbering):
+        for block, values in self.blocks(X[rows], landmarks[columns]):
             matrix[rows[block]] = values.take(column_of, axis=1)
         repeats = np.flatnonzero(rows[row_of] != np.arange(len(X)))
         matrix[repeats] = matrix[rows[row_of[repeats]]]
         return matrix if signs is None else np.multiply(matrix, signs[:, None], out=matrix)
 
-    def _block(self, X: Points, landmarks: Points, numbering: Numbering) -> Array:
-        values = super()._block(X, landmarks, numbering)
+    def _block(self, X: Points, landmarks: Points) -> Array:
+        values = super()._block(X, landmarks)
         low, high = (-np.inf, np.inf) if self.value_range is None else self.value_range
         if values.min() < low or values.max() > high:
             excess = np.maximum(low - values, values - high)
@@ -591,20 +556,19 @@ class ObjectSimilarity(DeclaredSimilarity):
                 i, j = np.argwhere(excess == excess.max())[0]
                 raise ValueError(
                     f"The similarity returned {values[i, j]:.10g}, outside its value_range "
-                    f"[{low:g}, {high:g}], {_pair(X, landmarks, numbering, i, j)}."
+                    f"[{low:g}, {high:g}], {_pair(X[i], landmarks[j])}."
                 )
         return values
 
-    def _values(self, X: Any, landmarks: Any, numbering: Numbering) -> ArrayLike:
+    def _values(self, X: Any, landmarks: Any) -> ArrayLike:
         if self.vectorized:
-            return super()._values(X.tolist(), landmarks.tolist(), numbering)
+            return super()._values(X.tolist(), landmarks.tolist())
         values = np.empty((len(X), len(landmarks)))
         for (i, a), (j, b) in itertools.product(enumerate(X), enumerate(landmarks)):
             try:
                 values[i, j] = float(self.function(a, b))  # type: ignore[arg-type]
             except Exception as error:
-                where = _pair(X, landmarks, numbering, i, j)
-                raise ValueError(f"The similarity failed {where}: {error!r}") from error
+                raise ValueError(f"The similarity failed {_pair(a, b)}: {error!r}") from error
         return values
 
 
@@ -612,7 +576,7 @@ class _Precomputed(Similarity):
     """A point is its row of similarities to the training points, and a landmark is a column."""
 
     pair_by_pair = True
-    declared_by = "ObjectSimilarity"
+    input_tags: ClassVar = {"pairwise": True, "sparse": True}
 
     def read_for(self, model: BaseEstimator, X: Any, *, reset: bool) -> Points:
         rows, columns = check.vectors(X).shape
@@ -623,7 +587,7 @@ class _Precomputed(Similarity):
             )
         return super().read_for(model, X, reset=reset)
 
-    def read_landmarks(self, given: Any, X: Points, columns: Any) -> Points:
+    def read_landmarks(self, given: Any, X: Points) -> Points:
         places = np.array(given)
         is_list = places.ndim == 1 and places.size and places.dtype.kind in "iu"
         if not is_list or places.min() < 0 or places.max() >= len(X):
@@ -638,9 +602,6 @@ class _Precomputed(Similarity):
 
     def among_rows(self, X: Points, landmarks: Points, *, or_rounded: bool = False) -> Mask:
         return np.ones(len(landmarks), dtype=bool)
-
-    def set_input_tags(self, tags: InputTags) -> None:
-        tags.pairwise = tags.sparse = True
 
     def __call__(self, X: Any, landmarks: Any) -> Array:
         return X[:, landmarks]

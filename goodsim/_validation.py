@@ -1,6 +1,7 @@
 """Checking what users pass: numbers, points and labels. Each error names what is at fault."""
 
 import datetime
+import itertools
 import math
 import numbers
 from collections.abc import Collection, Iterable, Mapping, Set
@@ -25,7 +26,7 @@ _SINGLE_PRECISION_TOLERANCE = 1e-5
 # Products of a few such numbers, and sums of many of those, are still within the range of a float.
 _MAX_CELL = 1e100
 _MAX_DENSE_ENTRIES = 10**8
-ONE_AGAINST_REST = "set one class against the rest, as in y == label"
+FOR_REGRESSION = "For a regressor, see the conformal prediction intervals of chapter 15."
 
 
 def number(name: str, value: SupportsFloat, *, allow_infinite: bool = False) -> float:
@@ -93,9 +94,9 @@ def generator(seed: Seed) -> np.random.Generator:
     return np.random.default_rng(count("The random seed", seed, minimum=0))
 
 
-def square_matrix(name: str, value: ArrayLike) -> Array:
-    """Return a number as an array with no axes, and a square matrix as it is."""
-    expected = f"{name} must be a number or a square (d, d) matrix"
+def square_matrix(value: ArrayLike) -> Array:
+    """Return the A of a similarity: a number as an array with no axes, or a square matrix."""
+    expected = "A must be a number or a square (d, d) matrix"
     try:
         matrix = np.asarray(value, dtype=np.float64)
     except (TypeError, ValueError):
@@ -103,7 +104,7 @@ def square_matrix(name: str, value: ArrayLike) -> Array:
     if matrix.ndim != 0 and not (matrix.ndim == 2 and matrix.shape[0] == matrix.shape[1] > 0):
         raise ValueError(f"{expected}, got shape {matrix.shape}.")
     if not np.isfinite(matrix).all():
-        raise ValueError(f"{name} contains NaN or infinity.")
+        raise ValueError("A contains NaN or infinity.")
     return matrix
 
 
@@ -206,90 +207,96 @@ def same_columns(expected: Iterable[Any] | None, table: Any, name: str) -> None:
         )
 
 
-def column(values: Any, *, n: int, owner: str, name: str = "y") -> NDArray[Any]:
-    """Return one label, or one group, for each of ``n`` rows. None may be missing."""
-    if values is None:
-        raise ValueError(f"{owner} requires y to be passed, but the target y is None.")
-    # NumPy would turn the NaN in ["a", "b", nan] into the text "nan".
-    found = np.asarray(_unmasked(values), object if isinstance(values, list | tuple) else None)
-    if name != "y" and (found.ndim == 0 or found.shape[1:] not in ((), (1,))):
+def _column(values: Any, n: int | None, name: str) -> NDArray[Any]:
+    """Return one value for each of ``n`` rows."""
+    if values is None and name == "y":
+        raise ValueError("Learning requires y to be passed, but the target y is None.")
+    # NumPy would turn the NaN in ["a", nan], or the 1 in [1, "no answer"], into text.
+    cells = np.asarray(_unmasked(values), object if isinstance(values, list | tuple) else None)
+    if cells.ndim == 0 or cells.shape[1:] not in ((), (1,)) or not len(cells):
         raise ValueError(
-            f"{owner}: {name} must hold one value for each row, as {name}=table['patient'] does. "
-            "To combine columns, use table.groupby([...]).ngroup()."
+            f"{name} must be a column with one value for each row, and has shape {cells.shape}. "
+            "Turn scores or probabilities into labels by classes[scores.argmax(axis=1)], and "
+            "several columns into one by table.groupby([...]).ngroup()."
         )
-    if found.ndim != 1:
-        found = column_or_1d(found, warn=True)
-    if len(found) != n:
-        raise ValueError(
-            f"{owner} got inconsistent sizes: X has {n} rows and {name} has {len(found)}."
-        )
-    if found.dtype.kind in "fmMO":
-        missing = [*map(_is_missing, found)] if found.dtype == object else ~np.isfinite(found)
-        if len(rows := np.flatnonzero(missing)):
-            raise ValueError(f"{owner}: {name} is missing (NaN) or infinite in row {rows[0]}.")
-    # scikit-learn's metrics refuse numbers that are stored as objects.
-    if found.dtype == object and len({isinstance(label, str) for label in found}) == 1:
-        return found if isinstance(found[0], tuple) else np.array(found.tolist())
-    return found
+    if n not in (None, len(cells)):
+        raise ValueError(f"Got inconsistent sizes: {n:,} rows, and {len(cells):,} in {name}.")
+    return column_or_1d(cells, warn=True) if cells.ndim > 1 and name == "y" else cells.ravel()
 
 
-def categories(values: Any, *, n: int, owner: str, name: str = "y") -> tuple[NDArray[Any], Any]:
-    """Return the different values in sorted order, and the place of each row's among them."""
-    found = column(values, n=n, owner=owner, name=name)
+def factorise(values: Any, n: int | None, name: str) -> tuple[NDArray[Any], Indices]:
+    """Return a column's different values, and each row's place among them. None may be missing."""
+    cells = _column(values, n, name)
+    first_rows: dict[Any, int] = {}
     try:
-        return np.unique(found, return_inverse=True)
+        found = np.fromiter(map(first_rows.setdefault, cells.tolist(), itertools.count()), np.intp)
+    except TypeError as error:
+        raise ValueError(f"{name} must hold one number or text for each row ({error}).") from None
+    for value, row in first_rows.items():
+        if _is_missing(value) or value in (math.inf, -math.inf):
+            raise ValueError(
+                f"{name} is missing (NaN) or infinite in row {row}. Fill it in: dropping such rows "
+                "could bias a result. For a missing prediction, write 'no answer'."
+            )
+    rows = np.array(list(first_rows.values()))
+    return cells[rows], rows.searchsorted(found)
+
+
+def categories(values: Any, n: int | None, name: str = "y") -> tuple[NDArray[Any], Indices]:
+    """Like `factorise`, with the values in sorted order."""
+    found, codes = factorise(values, n, name)
+    try:
+        found, places = np.unique(found, return_inverse=True)
     except TypeError:
-        raise ValueError(f"{owner}: {name} mixes numbers and text; use one kind.") from None
+        raise ValueError(f"{name} mixes numbers and text ({some(found)}); use one kind.") from None
+    if found.dtype == object and not isinstance(found[0], tuple):
+        found = np.array(found.tolist())  # scikit-learn's metrics refuse numbers stored as objects
+    return found, places[codes]
 
 
-def class_labels(y: ArrayLike, *, n: int, owner: str) -> tuple[NDArray[Any], Any]:
+def class_labels(y: ArrayLike, n: int | None, name: str = "y") -> tuple[NDArray[Any], Indices]:
     """Like `categories`, and refuse labels that are plainly measurements."""
-    classes, codes = categories(y, n=n, owner=owner)
+    classes, codes = categories(y, n, name)
     if len(classes) > 2 and classes.dtype.kind == "f" and (classes % 1).any():
-        raise ValueError(f"Unknown label type: y is continuous, and {owner} needs classes.")
+        raise ValueError(
+            f"Unknown label type: {name} is continuous ({some(classes)}), and must hold classes, "
+            f"not scores or measurements. {FOR_REGRESSION}"
+        )
     return classes, codes
 
 
-def binary_labels(
-    y: ArrayLike,
-    *,
-    n: int,
-    owner: str,
-    for_more: str = "wrap a classifier in sklearn.multiclass.OneVsRestClassifier",
-) -> tuple[NDArray[Any], Array]:
-    """Return the two classes in sorted order, and ``y`` as −1 for the first, +1 for the second."""
-    classes, codes = class_labels(y, n=n, owner=owner)
+def require_two(
+    classes: NDArray[Any], for_more: str = "set one class against the rest, as in y == label"
+) -> None:
     if len(classes) == 1:
-        raise ValueError(f"{owner} needs two classes, but y has one class: {classes.item()!r}.")
+        raise ValueError(f"Learning needs two classes, but y has one class: {some(classes)}.")
     if len(classes) > 2:
         raise ValueError(
-            f"Only binary classification is supported. {owner} got {len(classes)} classes in y "
-            f"({some_of(classes)}). For more than two, {for_more}."
+            f"Only binary classification is supported, and y has {len(classes)} classes "
+            f"({some(classes)}). For more than two, {for_more}."
         )
-    return classes, 2.0 * codes - 1.0
 
 
-def signs(y: ArrayLike, *, n: int, owner: str, classes: NDArray[Any] | None = None) -> Array:
-    """Return ``y`` as ±1, by a fitted model's ``classes`` if given.
+def signs(y: ArrayLike, n: int, classes: NDArray[Any] | None = None) -> tuple[NDArray[Any], Array]:
+    """Return the two classes, from ``y`` unless they are given, and ``y`` as ±1.
 
     Labels that are already ±1 may all be equal, as they are in some samples of an experiment.
     """
-    labels = column(y, n=n, owner=owner)
+    found, codes = class_labels(y, n)
     if classes is None:
-        if labels.dtype.kind in "if" and (np.abs(labels) == 1).all():
-            return labels.astype(np.float64)
-        return binary_labels(labels, n=n, owner=owner, for_more=ONE_AGAINST_REST)[1]
-    if unknown := set(labels.tolist()) - set(classes.tolist()):
+        are_signs = found.dtype.kind in "if" and (np.abs(found) == 1).all()
+        classes = np.array([-1, 1], dtype=found.dtype) if are_signs else found
+        require_two(classes)
+    if unknown := [label for label in found.tolist() if label not in classes.tolist()]:
         raise ValueError(
-            f"{owner}: y has the label {min(unknown, key=str)!r}, "
-            f"but the model was fitted on {classes.tolist()}."
+            f"y has the label {unknown[0]!r}, but the model was fitted on {classes.tolist()}."
         )
-    return np.where(labels == classes[1], 1.0, -1.0)
+    return classes, np.where(found == classes[1], 1.0, -1.0)[codes]
 
 
-def targets(y: ArrayLike, *, n: int, owner: str) -> Array:
+def targets(y: ArrayLike, n: int) -> Array:
     """Return real-valued labels as a finite vector."""
-    return vectors(column(y, n=n, owner=owner)[:, None], name="y")[:, 0]
+    return vectors(_column(y, n, "y")[:, None], name="y")[:, 0]
 
 
 def floats(values: Any) -> Array:
@@ -298,20 +305,20 @@ def floats(values: Any) -> Array:
     return np.asarray(dense, dtype=np.float64)
 
 
-def some_of(classes: NDArray[Any], shown: int = 5) -> str:
-    return ", ".join(map(repr, classes[:shown].tolist())) + (", …" if len(classes) > shown else "")
+def some(values: Any, shown: int = 5) -> str:
+    first = (each.item() if isinstance(each, np.generic) else each for each in values[:shown])
+    return ", ".join(map(repr, first)) + (", …" if len(values) > shown else "")
 
 
-def aligned(X: Any, values: Any, name: str = "y", first: str = "X") -> None:
+def aligned(**arguments: Any) -> None:
     """Refuse pandas objects that have the same index in different orders."""
-    if not (hasattr(X, "iloc") and hasattr(values, "iloc")):
-        return
-    rows, others = X.index, values.index
-    if len(rows) == len(others) and not rows.equals(others) and rows.isin(others).all():
-        raise ValueError(
-            f"{first} and {name} have the same index in different orders. To pair them by index, "
-            f"pass {name}.loc[{first}.index]; to pair them by position, pass {name}.to_numpy()."
-        )
+    indexes = {name: value.index for name, value in arguments.items() if hasattr(value, "iloc")}
+    for (first, rows), (name, others) in itertools.combinations(indexes.items(), 2):
+        if len(rows) == len(others) and not rows.equals(others) and rows.isin(others).all():
+            raise ValueError(
+                f"{first} and {name} have the same index in different orders. To pair them by "
+                f"index, pass {name}.loc[{first}.index]; by position, pass {name}.to_numpy()."
+            )
 
 
 def _unmasked(table: Any) -> Any:

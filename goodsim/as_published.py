@@ -12,9 +12,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from goodsim import _validation as check
-from goodsim.bounds import _robustness as proved
-from goodsim.bounds import _tikhonov as sharp
-from goodsim.bounds._result import Bound
+from goodsim import bounds
+from goodsim.bounds import Bound
 from goodsim.bounds._stability import sure_constant
 
 __all__ = [
@@ -39,11 +38,10 @@ def landmark_count(*, epsilon1: float, gamma: float, tau: float, delta: float) -
     >>> landmark_count(epsilon1=0.1, gamma=0.25, tau=0.5, delta=0.005)
     613550
     """
-    # Fractions, because the count can outgrow a float.
-    accuracy = Fraction(check.positive("epsilon1", epsilon1)) * Fraction(
-        check.positive("gamma", gamma)
-    )
+    epsilon1, gamma = check.positive("epsilon1", epsilon1), check.positive("gamma", gamma)
     tau, delta = check.probability("tau", tau, allow_one=True), check.probability("delta", delta)
+    # Fractions, because the count can outgrow a float.
+    accuracy = Fraction(epsilon1) * Fraction(gamma)
     log_term = Fraction(math.log(2) - math.log(delta))
     return math.ceil(2 / Fraction(tau) * (log_term + 16 * log_term / accuracy**2))
 
@@ -62,13 +60,13 @@ def robustness(
     >>> f"{robustness(n=5000, n_cells=50, rho=0.08, lipschitz=1, gamma=0.5, delta=0.05):.4f}"
     '0.5282'
     """
-    bound = proved.robustness(
+    bound = bounds.robustness(
         n=n,
         n_cells=n_cells,
         rho=rho,
         lipschitz=lipschitz,
         gamma=gamma,
-        loss_bound=2 * proved.landmark_loss_bound(gamma=gamma).value,
+        loss_bound=2 * bounds.landmark_loss_bound(gamma=gamma).value,
         delta=delta,
     )
     return dataclasses.replace(bound, name="Landmark robustness bound, as published")
@@ -93,7 +91,7 @@ def gaussian_lipschitz(*, A: ArrayLike = 1.0, sigma: float) -> float:
     >>> round(gaussian_lipschitz(A=1, sigma=2), 4)
     0.1253
     """
-    norm = float(np.linalg.norm(np.atleast_2d(check.square_matrix("A", A)), 2))
+    norm = float(np.linalg.norm(np.atleast_2d(check.square_matrix(A)), 2))
     sigma = check.positive("sigma", sigma)
     if norm == 0:
         return 0.0
@@ -115,7 +113,7 @@ def tikhonov_beta(*, n: int, lam: float, loss_lipschitz: float, kappa: float) ->
     >>> float(tikhonov_beta(n=100, lam=0.1, loss_lipschitz=1, kappa=1))
     0.2
     """
-    half = sharp.tikhonov_beta(n=n, lam=lam, loss_lipschitz=loss_lipschitz, kappa=kappa)
+    half = bounds.tikhonov_beta(n=n, lam=lam, loss_lipschitz=loss_lipschitz, kappa=kappa)
     terms = {name: 2 * value for name, value in half.terms.items()}
     return dataclasses.replace(half, name="Tikhonov stability, as published", terms=terms)
 
@@ -134,14 +132,9 @@ def stability(*, n: int, beta: SupportsFloat, loss_bound: SupportsFloat, delta: 
     n, delta = check.count("n", n), check.probability("delta", delta)
     beta, loss_bound = sure_constant("beta", beta), sure_constant("loss_bound", loss_bound)
     root = math.sqrt(2 * (math.log(2) - math.log(delta)) / n)
-    return Bound(
-        name="Stability, as published",
-        quantity="gap",
-        terms={"mean gap": beta, "instability": n * beta * root, "sampling": loss_bound * root},
-        delta=delta,
-        two_sided=True,
-        vacuous_from=loss_bound,
-    )
+    terms = {"mean gap": beta, "instability": n * beta * root, "sampling": loss_bound * root}
+    name = "Stability, as published"
+    return Bound(name, "gap", terms, delta, two_sided=True, vacuous_from=loss_bound)
 
 
 def tikhonov_gap(

@@ -98,7 +98,7 @@ def use_style() -> None:
 
 def plot_points(ax: Axes, X: ArrayLike, y: ArrayLike, *, size: float = 18) -> None:
     """Draw points of the plane: label +1 as blue discs, and label −1 as orange triangles."""
-    check.aligned(X, y)
+    check.aligned(X=X, y=y)
     X, positive = np.asarray(X), np.asarray(y) > 0
     for rows, colour, marker, sign in ((positive, BLUE, "o", "+"), (~positive, ORANGE, "^", "-")):
         ax.scatter(

@@ -12,15 +12,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from goodsim import _validation as check
-from goodsim._goodness import Goodness, Reasonable, reasonable_chances, weighted_goodness
-from goodsim._similarities import SimilarityLike, as_similarity
+from goodsim._goodness import Goodness, Reasonable, weighted_goodness
+from goodsim._similarities import SimilarityLike
 from goodsim._validation import Array, Seed
 from goodsim.losses import Loss, hinge, ramp, zero_one
 
 __all__ = ["NoisySlabs", "TwoRings", "NoisyXOR", "Coin", "Finite"]
 
-
 _TOTAL_TOLERANCE = 1e-9
+_MAX_COORDINATES = 2 * 10**8
 
 
 class Finite:
@@ -43,11 +43,10 @@ class Finite:
     """
 
     def __init__(self, X: ArrayLike, y: ArrayLike, probabilities: ArrayLike | None = None) -> None:
-        check.aligned(X, y)
-        check.aligned(X, probabilities, "probabilities")
+        check.aligned(X=X, y=y, probabilities=probabilities)
         self.X = check.vectors(X).copy()
         k = len(self.X)
-        self.y = check.targets(y, n=k, owner=type(self).__name__).copy()
+        self.y = check.targets(y, k).copy()
         p = np.full(k, 1 / k) if probabilities is None else np.asarray(probabilities, dtype=float)
         if p.shape != (k,):
             raise ValueError(f"probabilities must have shape {(k,)}, got shape {p.shape}.")
@@ -57,14 +56,14 @@ class Finite:
 
     def sample(self, n: int, *, seed: Seed) -> tuple[Array, Array]:
         """Return ``n`` independent examples as ``(X, y)``; ``seed`` may be a NumPy generator."""
-        rows = check.generator(seed).choice(
-            len(self.y), _sample_size(n, self.X.shape[1]), p=self.probabilities
-        )
+        n, rng = _sample_size(n, self.X.shape[1]), check.generator(seed)
+        rows = rng.choice(len(self.y), n, p=self.probabilities)
         return self.X[rows], self.y[rows]
 
     def risk(self, predictor: Any, *, loss: Loss = hinge) -> float:
         """Return the exact mean loss of a fitted model, or of a function from points to scores."""
-        _require_loss(loss)
+        if not callable(loss):
+            raise TypeError(f"loss must be a function such as goodsim.losses.hinge, got {loss!r}.")
         return float(self.probabilities @ loss(_scores_of(predictor, self.X), self.y))
 
     def goodness(
@@ -76,11 +75,8 @@ class Finite:
         sees_label: bool = False,
     ) -> Goodness:
         """Evaluate Definition 1 exactly. The arguments are those of `goodsim.goodness`."""
-        labels = check.signs(self.y, n=len(self.y), owner="goodness")
-        chances = reasonable_chances(reasonable, self.X, labels, sees_label)
-        K = as_similarity(similarity)
         return weighted_goodness(
-            K, K.read_points(self.X), labels, self.probabilities, gamma, chances
+            similarity, self.X, self.y, gamma, reasonable, sees_label, self.probabilities
         )
 
     def __repr__(self) -> str:
@@ -216,7 +212,6 @@ class NoisySlabs:
         loss : goodsim.losses.Loss
             The hinge, ramp or zero-one loss.
         """
-        _require_loss(loss)
         if loss not in _TRUNCATED_POWERS:
             raise ValueError(
                 "NoisySlabs has an exact risk only for goodsim.losses.hinge, ramp and zero_one; "
@@ -306,9 +301,6 @@ def _mean_truncated_power(
     return (at_start - at_end) / (end - start)
 
 
-_MAX_COORDINATES = 2 * 10**8
-
-
 def _scores_of(predictor: Any, X: Array) -> Array:
     """Return one finite score for each row of ``X``."""
     score = getattr(predictor, "decision_function", getattr(predictor, "predict", predictor))
@@ -325,11 +317,6 @@ def _scores_of(predictor: Any, X: Array) -> Array:
     if not np.isfinite(scores).all():
         raise ValueError("The predictor returned NaN or infinity.")
     return scores
-
-
-def _require_loss(loss: Loss) -> None:
-    if not callable(loss):
-        raise TypeError(f"loss must be a function such as goodsim.losses.hinge, got {loss!r}.")
 
 
 def _sample_size(n: int, dimension: int) -> int:

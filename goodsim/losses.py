@@ -45,7 +45,7 @@ class Loss:
 
     def __call__(self, scores: ArrayLike, y: ArrayLike) -> Array:
         """Return the loss of each score."""
-        check.aligned(scores, y)
+        check.aligned(X=scores, y=y)
         values, labels = (_flat_if_table(given) for given in (scores, y))
         # A column beside a vector of its length is one label a score, and not all n × n pairs.
         if {values.shape, labels.shape} == {(values.size,), (values.size, 1)}:

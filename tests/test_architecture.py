@@ -15,11 +15,11 @@ PACKAGE = Path(goodsim.__file__).parent
 # As in docs/architecture.md. A module may import from its own layer and from those below it.
 LAYERS = [
     ("course", "_compat"),
-    ("_certify", "_bounds_for"),
+    ("_certify", "_bounds_for", "_comparison", "_best_vote"),
     ("_experiments",),
     ("_estimators",),
     ("_goodness", "_partitions", "distributions"),
-    ("_solvers",),
+    ("_hypotheses", "_signs", "_solvers"),
     ("bounds", "as_published", "losses"),
     ("_similarities",),
     ("_validation", "_identity", "_parallel", "_display"),
@@ -28,8 +28,7 @@ MODULES = sorted(set(PACKAGE.rglob("*.py")) - {PACKAGE / "__init__.py"})
 
 
 def layer(name):
-    """What is not listed is a guarantee."""
-    return next((n for n, names in enumerate(LAYERS) if name.removesuffix(".py") in names), 1)
+    return next(n for n, names in enumerate(LAYERS) if name.removesuffix(".py") in names)
 
 
 def imported(path):

@@ -174,7 +174,7 @@ def test_an_error_names_its_similarity(bad, error, message):
         (THREE, *disc(29), "at least 30 rows"),
         (THREE, *disc(100_001), "at most 100,000 rows"),
         (THREE, disc()[0], np.arange(450) % 3, "3 classes"),
-        (THREE, disc()[0], np.ones(450), "one class"),
+        (THREE, disc()[0], np.zeros(450), "one class"),
         (THREE, disc()[0], np.arange(450) < 2, "have the label True"),
         (THREE, disc()[0], disc(449)[1], "inconsistent sizes"),
         ({"bare": matches}, *words(), "ObjectSimilarity"),

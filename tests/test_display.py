@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import goodsim as gs
-from goodsim._display import at_least, at_most, html_table
+from goodsim._display import Table, at_least, at_most, html_table
 
 
 @given(
@@ -60,6 +60,6 @@ def test_every_result_rounds_outwards():
 
 
 def test_a_long_row_name_can_break_on_a_narrow_screen():
-    html = html_table([["long_<name>", "its_value"]], caption="")
+    html = html_table(Table("", [["long_<name>", "its_value"]]))
     assert ">long_<wbr>&lt;name&gt;</th>" in html
     assert ">its_value</td>" in html

@@ -173,7 +173,7 @@ def test_distributions_describe_themselves():
         (lambda: NoisySlabs(inner=-0.1), "inner must be at least 0"),
         (lambda: NoisySlabs(half_height=0.5), "unit ball"),
         (lambda: NoisySlabs().risk([1, 0], loss=logistic), "got 'logistic'"),
-        (lambda: NoisySlabs().risk([1, 0], loss="hinge"), "loss must be a function"),
+        (lambda: NoisySlabs().risk([1, 0], loss="hinge"), "only for goodsim.losses.hinge"),
         (lambda: NoisySlabs().risk([1]), "2 finite numbers"),
         (lambda: NoisySlabs().risk([1, np.nan]), "2 finite numbers"),
         (lambda: NoisySlabs().sample(0, seed=0), "n must be at least 1"),

@@ -80,7 +80,7 @@ def test_any_two_labels_will_do():
         (lambda: grid(2, 4).assign([[0.0]], [1]), "1 columns, but the partition has dimension 2"),
         (lambda: grid(1, 4).assign([[0.0], [1.01]], [1, 1]), "row 1 of X has norm 1.01"),
         (lambda: grid(1, 4).assign([[math.nan]], [1]), "NaN"),
-        (lambda: grid(1, 4).assign([[0.0]], [1, -1]), "^GridPartition got inconsistent sizes"),
+        (lambda: grid(1, 4).assign([[0.0]], [1, -1]), "inconsistent sizes"),
         (lambda: grid(1, 10**9 + 1).assign([[0.0]], [1]), "too small to place points"),
     ],
 )

@@ -117,7 +117,7 @@ def test_reordered_columns_are_refused(table):
         (["g"] * 120, "needs two classes, but y has one class: 'g'"),
         (np.arange(120) % 3, "3 classes.*OneVsRestClassifier"),
         (X[:, 0], "y is continuous"),
-        (y[:-1], "X has 120 rows and y has 119"),
+        (y[:-1], "120 rows, and 119 in y"),
         (["a", "b", np.nan] * 40, "y is missing .* in row 2"),
         (["a", 1] * 60, "mixes numbers and text"),
     ],
@@ -132,7 +132,7 @@ def test_bad_labels_are_refused(labels, message):
     ("similarity", "message"),
     [
         (gs.Mahalanobis(np.eye(2)), r"A has shape \(2, 2\), but the points need shape \(3, 3\)"),
-        (lambda P, L: np.full((len(P), len(L)), np.nan), "returned NaN for point 0 and landmark 0"),
+        (lambda P, L: np.full((len(P), len(L)), np.nan), "returned NaN for the point"),
         (lambda P, L: L @ P.T, r"shape \(120, 30\); it returned shape \(30, 120\)"),
     ],
 )

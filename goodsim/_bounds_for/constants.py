@@ -9,7 +9,14 @@ from scipy.spatial.distance import pdist
 
 from goodsim import _validation as check
 from goodsim._estimators.base import kernel_fault
-from goodsim._hypotheses import Assumptions, HypothesisError, frozen_parts, require, subsample
+from goodsim._hypotheses import (
+    Assumptions,
+    HypothesisError,
+    frozen_parts,
+    require,
+    require_unit_ball,
+    subsample,
+)
 from goodsim._similarities import ROUNDING, Similarity
 from goodsim._validation import Array, Points
 from goodsim.bounds._rademacher import empirical_landmark_complexity
@@ -17,15 +24,7 @@ from goodsim.losses import Loss
 
 # Tests on all pairs use at most this many rows, and as many landmarks.
 _MAX_PROBES = 250
-
-
-def require_unit_ball(points: Points, what: str) -> None:
-    require(points.dtype != object, "it needs points that are vectors in the unit ball")
-    require(
-        check.in_unit_ball(points),
-        f"the constants hold on the unit ball, but {what} has norm "
-        f"{np.linalg.norm(points, axis=1).max():.13g}; see UnitBallScaler",
-    )
+NO_RANGE = "the similarity has no declared range; see DeclaredSimilarity or ObjectSimilarity"
 
 
 def require_rows_in_ball(X: Points, assumed: Assumptions) -> None:
@@ -51,10 +50,7 @@ class SimilarityConstants:
         if (known := similarity.known_in_advance()) is None:
             assumed.refuse(*frozen_parts(known := similarity))
         self._similarity, self._X, self._landmarks, self._assumed = known, X, landmarks, assumed
-        require(
-            np.shape(known.value_range) == (2,),
-            f"the similarity has no declared range; see {known.declared_by}",
-        )
+        require(np.shape(known.value_range) == (2,), NO_RANGE)
         low, high = known.value_range
         self.bound = float(max(abs(low), abs(high)))
         everywhere = known.range_holds_everywhere

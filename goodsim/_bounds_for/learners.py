@@ -18,7 +18,6 @@ from goodsim._bounds_for.constants import (
     LearnerConstants,
     SimilarityConstants,
     require_rows_in_ball,
-    require_unit_ball,
 )
 from goodsim._estimators.early_stopping import EarlyStoppingClassifier
 from goodsim._estimators.landmarks import LandmarkClassifier
@@ -30,14 +29,16 @@ from goodsim._hypotheses import (
     frozen_parts,
     require,
     require_pair_by_pair,
+    require_unit_ball,
 )
 from goodsim._solvers import MAX_GAP
 from goodsim._solvers.l1_hinge import solve
 from goodsim._solvers.tikhonov import dual_range, duality_gap
 from goodsim._validation import Array, Points
-from goodsim.bounds._robustness import landmark_loss_bound
-from goodsim.bounds._stability import early_stopping_beta, similarity_learning_beta
-from goodsim.bounds._tikhonov import (
+from goodsim.bounds import (
+    early_stopping_beta,
+    landmark_loss_bound,
+    similarity_learning_beta,
     squared_loss_beta,
     tikhonov_beta,
     tikhonov_loss_bound,

@@ -15,7 +15,7 @@ from goodsim import _validation as check
 from goodsim._bounds_for.constants import LearnerConstants
 from goodsim._bounds_for.learners import LEARNERS
 from goodsim._bounds_for.rules import BOUNDS, BY_TEST_SET
-from goodsim._display import ShownAsTables, Table, at_most, printable
+from goodsim._display import Summary, Table, at_most, printable
 from goodsim._hypotheses import (
     Assume,
     Assumptions,
@@ -48,7 +48,7 @@ class RuledOut:
         return f"RuledOut(reason={printable(self.reason)!r})"
 
 
-class BoundsReport(ShownAsTables, Mapping[str, Bound | RuledOut]):
+class BoundsReport(Summary, Mapping[str, Bound | RuledOut]):
     """The book's bounds for one fitted model. ``report[name]`` is a ``Bound`` or a `RuledOut`.
 
     Each value holds with probability at least 1 − δ on its own. The smallest of J values is
@@ -229,14 +229,14 @@ def _constants(model: Any, table: Any, y: ArrayLike, assumed: Assumptions) -> Le
         f"{BY_TEST_SET}, and a model from certify has the certificate's other_bounds",
     )
     try:
-        check.aligned(table, y)
+        check.aligned(X=table, y=y)
     except ValueError as error:
         raise HypothesisError(str(error)) from None
     X = learner.read_points(_transform(earlier, table, assumed))
     if is_classifier(learner):
-        y = check.signs(y, n=len(X), owner="bounds_for", classes=learner.classes_)
+        y = check.signs(y, len(X), learner.classes_)[1]
     else:
-        y = check.targets(y, n=len(X), owner="bounds_for")
+        y = check.targets(y, len(X))
     classes = (y > 0) & is_classifier(learner)
     assumed.refuse(*signs_in(table, classes.astype(np.intp))[0], *frozen_parts(earlier))
     fit = LEARNERS[type(learner)](learner, X, y, assumed)

@@ -6,7 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from goodsim import bounds
 from goodsim._bounds_for.constants import (
+    NO_RANGE,
     L1BallConstants,
     LearnerConstants,
     require_rows_in_ball,
@@ -14,15 +16,7 @@ from goodsim._bounds_for.constants import (
 from goodsim._hypotheses import Assumptions, HypothesisError, require
 from goodsim._partitions import FINEST_ASSIGNED, GridPartition, best_grid
 from goodsim._validation import Array, Points
-from goodsim.bounds._rademacher import (
-    rademacher,
-    rademacher_ball,
-    rademacher_landmarks,
-    rademacher_training_landmarks,
-)
-from goodsim.bounds._result import Bound
-from goodsim.bounds._robustness import occupied_cells, robustness
-from goodsim.bounds._stability import stability, stability_moments
+from goodsim.bounds import Bound
 from goodsim.losses import ramp
 
 _Rule = Callable[[LearnerConstants, float], Bound]
@@ -52,34 +46,28 @@ def _grid(fit: LearnerConstants, delta: float) -> tuple[GridPartition, dict[str,
 
 def _robustness(fit: LearnerConstants, delta: float) -> Bound:
     grid, constants = _grid(fit, delta)
-    return robustness(n=fit.n, n_cells=grid.n_cells, rho=grid.rho, **constants)
+    return bounds.robustness(n=fit.n, n_cells=grid.n_cells, rho=grid.rho, **constants)
 
 
 def _occupied_cells(fit: LearnerConstants, delta: float) -> Bound:
     grid, constants = _grid(fit, delta)
     require(grid.cells_per_axis <= FINEST_ASSIGNED, "the cells are too small to place points in")
     _, counts = np.unique(grid.assign(fit.X, fit.y), return_counts=True)
-    return occupied_cells(counts=counts, rho=grid.rho, **constants)
+    return bounds.occupied_cells(counts=counts, rho=grid.rho, **constants)
 
 
 def _expected_gap(fit: LearnerConstants, delta: float) -> Bound:
-    return Bound(
-        name="Stability, on average",
-        quantity="expected gap",
-        terms={"β": fit.beta()},
-        delta=None,
-        two_sided=True,
-    )
+    return Bound("Stability, on average", "expected gap", {"β": fit.beta()}, two_sided=True)
 
 
 def _stability(fit: LearnerConstants, delta: float) -> Bound:
-    return stability(n=fit.n, beta=fit.beta(), loss_bound=fit.loss_bound(), delta=delta)
+    return bounds.stability(n=fit.n, beta=fit.beta(), loss_bound=fit.loss_bound(), delta=delta)
 
 
 def _stability_moments(fit: LearnerConstants, delta: float) -> Bound:
     beta = fit.beta()
     require(fit.n >= 2, "it needs at least two rows")
-    return stability_moments(n=fit.n, beta=beta, loss_bound=fit.loss_bound(), delta=delta)
+    return bounds.stability_moments(n=fit.n, beta=beta, loss_bound=fit.loss_bound(), delta=delta)
 
 
 def _two_sided(fit: LearnerConstants, delta: float) -> dict[str, Any]:
@@ -87,22 +75,22 @@ def _two_sided(fit: LearnerConstants, delta: float) -> dict[str, Any]:
 
 
 def _fixed_landmarks(fit: LearnerConstants, delta: float) -> Bound:
-    return rademacher_landmarks(**fit.fixed_landmarks()._asdict(), **_two_sided(fit, delta))
+    return bounds.rademacher_landmarks(**fit.fixed_landmarks()._asdict(), **_two_sided(fit, delta))
 
 
 def _training_landmarks(fit: LearnerConstants, delta: float) -> Bound:
     _, gamma, size = fit.training_landmarks()
     common = _two_sided(fit, delta)
-    return rademacher_training_landmarks(gamma=gamma, similarity_bound=size, **common)
+    return bounds.rademacher_training_landmarks(gamma=gamma, similarity_bound=size, **common)
 
 
 def _ball(fit: LearnerConstants, delta: float) -> Bound:
     ball, lipschitz = fit.ball()._asdict(), fit.loss_lipschitz()
-    return rademacher_ball(**ball, loss_lipschitz=lipschitz, **_two_sided(fit, delta))
+    return bounds.rademacher_ball(**ball, loss_lipschitz=lipschitz, **_two_sided(fit, delta))
 
 
 def _empirical(fit: LearnerConstants, delta: float) -> Bound:
-    return rademacher(
+    return bounds.rademacher(
         complexity=fit.empirical_complexity(),
         loss_lipschitz=fit.loss_lipschitz(),
         empirical=True,
@@ -146,8 +134,7 @@ def bounds_on_error(
     """
     similarity = model.fitted_similarity()
     if similarity.value_range is None:
-        reason = f"the similarity has no declared range; see {similarity.declared_by}"
-        return {"Bounds on the gap": reason}
+        return {"Bounds on the gap": NO_RANGE}
     values = similarity.matrix(X, model.landmarks_) if values is None else values
     try:
         fits = [_Rescaled(model, X, y, values, margin) for margin in _MARGINS]
@@ -164,11 +151,8 @@ def bounds_on_error(
 
 class _Rescaled(L1BallConstants):
     def __init__(self, model: Any, X: Points, y: Array, values: Array, margin: float) -> None:
-        self.similarity, self.landmarks, self.values = (
-            model.fitted_similarity(),
-            model.landmarks_,
-            values,
-        )
+        self.similarity, self.landmarks = model.fitted_similarity(), model.landmarks_
+        self.values = values
         self.gamma = margin * (np.abs(self.similarity.value_range).max() or 1.0)
         scores = values @ model.alpha_ / (np.abs(model.alpha_).sum() or 1.0) / self.gamma
         super().__init__(X, y, scores, ramp, Assumptions("unseen_rows"))  # certify has checked

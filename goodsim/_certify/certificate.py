@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from sklearn.frozen import FrozenEstimator
 
 from goodsim._certify.landmarks import CertifiedClassifier
-from goodsim._display import Summary, at_least, at_most, confidence, percent, printable
+from goodsim._display import Summary, Table, at_least, at_most, confidence, printable
 from goodsim._hypotheses import steps
 from goodsim._validation import Indices
 from goodsim.bounds import Bound
@@ -176,7 +176,7 @@ class Certificate(Summary):
         ):
             ax.barh(0, size, left=left, color=colour, hatch=hatch, label=term)
             left += size
-        write(0, left, f"at most {percent(left)}")
+        write(0, left, f"at most {self.bound:.1%}")
         ax.barh(1, self.baseline_error, color="#D55E00")
         write(1, self.baseline_error, f"{self.baseline_error:.1%} of these rows")
         for row, other in enumerate(self.other_bounds.values(), start=2):
@@ -184,7 +184,8 @@ class Certificate(Summary):
                 write(row, 0, f"ruled out: {other}")
             else:
                 ax.barh(row, min(other, 1), color="#CCCCCC")
-                write(row, 0, percent(other) if other < 1 else f"vacuous ({at_most(other, '.1f')})")
+                text = at_most(other, ".1%") if other < 1 else f"vacuous ({at_most(other, '.1f')})"
+                write(row, 0, text)
         ax.set_yticks(range(len(names)), names, fontsize=9)
         ax.set(xlim=(0, 1), ylim=(len(names) - 0.5, -0.6), xlabel="error")
         ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3, fontsize=9, frameon=False)
@@ -198,10 +199,10 @@ class Certificate(Summary):
             scope += "prepared in the same way"
         return (
             f"With {confidence(self.bound.delta or 0)} confidence, this classifier is wrong on at "
-            f"most {percent(self.error_bound)} of {scope}."
+            f"most {self.bound:.1%} of {scope}."
         )
 
-    def _rows(self) -> list[tuple[str, str]]:
+    def _tables(self) -> list[Table]:
         facts = {
             "Method": [self._method()],
             "Model": [self._model()],
@@ -219,7 +220,8 @@ class Certificate(Summary):
             "Seed": [f"random_state={self.seed}"] if self.seed is not None else [],
             "Versions": [", ".join(map(" ".join, self.versions.items()))] if self.versions else [],
         }
-        return [("" if i else name, text) for name in facts for i, text in enumerate(facts[name])]
+        rows = [("" if i else name, text) for name in facts for i, text in enumerate(facts[name])]
+        return [Table(self._statement(), rows)]
 
     def _method(self) -> str:
         if self.method == "sparsity":
@@ -251,7 +253,7 @@ class Certificate(Summary):
     def _error(self) -> str:
         rows = len(self.test_rows) or len(self.training_rows)
         text = (
-            f"true error at most {percent(self.error_bound)}; wrong on {self.errors:,} of {rows:,} "
+            f"true error at most {self.bound:.1%}; wrong on {self.errors:,} of {rows:,} "
             f"{'test' if len(self.test_rows) else 'training'} rows "
             f"({self.errors / rows:.1%})"
         )

@@ -20,9 +20,9 @@ from goodsim._certify.holdout import (
     versions,
 )
 from goodsim._certify.landmarks import ANY_MODEL, LandmarkLearner
-from goodsim._certify.predictions import read_predictions, require_classes
+from goodsim._certify.predictions import read_predictions
 from goodsim._hypotheses import Assume, Assumptions, check_delta, frozen_parts
-from goodsim._signs import column_of_predictions, signs_in
+from goodsim._signs import signs_in
 from goodsim._similarities import SimilarityLike
 from goodsim._validation import Indices, Seed
 
@@ -112,10 +112,9 @@ def certify(
     delta, assumed, seed = check_delta(delta), Assumptions(assume), _seed(random_state)
     _check_options(method, similarity, estimator, groups)
     classes, labels, units = _read(X, y, groups, estimator)
-    signs, duplicates = signs_in(X, labels, units)
+    signs, duplicates = signs_in(X, labels, units, may_be_predictions=True)
     mend = "Pass it unfitted and unfrozen, inside the estimator, and certify will fit it."
-    signs += frozen_parts([estimator, similarity], mend)
-    assumed.refuse(*column_of_predictions(X, labels), *signs)
+    assumed.refuse(*signs, *frozen_parts([estimator, similarity], mend))
 
     rng, is_frozen = np.random.default_rng(seed), isinstance(estimator, FrozenEstimator)
     if is_frozen:
@@ -227,14 +226,9 @@ def _read(X: Any, y: Any, groups: Any, estimator: Any) -> tuple[Any, Indices, In
         check.size(
             n, _MAX_ROWS_FOR_LANDMARKS, "rows", owner="certify's own learner", instead=instead
         )
-    check.aligned(X, y)
-    check.aligned(X, groups, "groups")
-    check.aligned(y, groups, "groups", "y")
-    classes, labels = check.categories(y, n=n, owner="certify")
-    require_classes(classes.tolist(), "y")
-    if groups is None:
-        return classes, labels, None
-    return classes, labels, check.categories(groups, n=n, owner="certify", name="groups")[1]
+    check.aligned(X=X, y=y, groups=groups)
+    classes, labels = check.class_labels(y, n)
+    return classes, labels, None if groups is None else check.categories(groups, n, "groups")[1]
 
 
 def _check_options(method: str, similarity: Any, estimator: Any, groups: Any) -> None:
@@ -245,15 +239,9 @@ def _check_options(method: str, similarity: Any, estimator: Any, groups: Any) ->
             "Give an estimator or a similarity, and not both. An estimator can hold a similarity, "
             "as in estimator=LandmarkClassifier(similarity)."
         )
-    if check.choice("method", method, ("holdout", "sparsity")) == "holdout":
-        return
-    if estimator is not None:
+    is_sparse = check.choice("method", method, ("holdout", "sparsity")) == "sparsity"
+    if is_sparse and (estimator is not None or groups is not None):
         raise ValueError(
-            "The sparsity certificate covers only the whole-number classifier that certify finds "
-            "itself. For an estimator, use method='holdout'."
-        )
-    if groups is not None:
-        raise ValueError(
-            "The sparsity certificate counts every training row as independent, and the rows of a "
-            "group are not independent. With groups, use method='holdout'."
+            "The sparsity certificate covers only the classifier that certify finds itself, and "
+            "needs independent rows. With an estimator or groups, use method='holdout'."
         )

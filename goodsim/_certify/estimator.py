@@ -1,5 +1,6 @@
 """Fitting and testing the user's own scikit-learn classifier, for `certify`."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -12,10 +13,8 @@ from sklearn.model_selection import PredefinedSplit
 from sklearn.utils import _safe_indexing, get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from goodsim._certify.predictions import FOR_REGRESSION
-from goodsim._display import warn
 from goodsim._hypotheses import Assumptions, is_frozen, parts, row_by_row, steps, take
-from goodsim._validation import Indices
+from goodsim._validation import FOR_REGRESSION, Indices
 
 _ROWS_TRIED_APART, _ROWS_TRIED_ON_STEPS = 64, 1000
 # A tie, say between nearest neighbours, may be broken otherwise in another batch.
@@ -114,11 +113,8 @@ def _step_that_reads_its_batch(model: Any, X: Any) -> str | None:
             if not row_by_row(step.transform, X):
                 return f"its step {type(step).__name__}"
             X = result
-    inner = (
-        last.estimator
-        if isinstance(last, FrozenEstimator)
-        else getattr(last, "best_estimator_", None)
-    )
+    is_wrapped = isinstance(last, FrozenEstimator)
+    inner = getattr(last, "estimator" if is_wrapped else "best_estimator_", None)
     return None if inner is None else _step_that_reads_its_batch(inner, X)
 
 
@@ -146,7 +142,7 @@ def warn_if_fitted(estimator: Any) -> tuple[str, ...]:
         "copy, trained on the training rows: its attribute model. To certify your own fit on rows "
         "that it never saw, call certify_test_set(y, model.predict(X))."
     )
-    warn(message)
+    warnings.warn(message, stacklevel=3)
     return (message,)
 
 

@@ -13,7 +13,7 @@ from scipy import stats
 
 from goodsim import _validation as check
 from goodsim._certify.certificate import Certificate, ClassCount
-from goodsim._certify.predictions import read_groups, read_labels, read_predictions
+from goodsim._certify.predictions import read_predictions
 from goodsim._hypotheses import check_delta
 from goodsim._validation import Array, Indices, Mask
 from goodsim.bounds import Bound, hoeffding, holdout
@@ -68,20 +68,19 @@ def certify_test_set(
     >>> c.precision_bounds["spam"] > 0.98, c.difference_bound < -0.2
     (True, True)
     """
-    delta, columns = check_delta(delta), {"y_pred": y_pred, "groups": groups, "baseline": baseline}
-    for name, column in columns.items():
-        check.aligned(y_true, column, name, "y_true")
-        check.aligned(y_pred, column, name, "y_pred")
-    classes, labels = read_labels(y_true)
+    delta = check_delta(delta)
+    check.aligned(y_true=y_true, y_pred=y_pred, groups=groups, baseline=baseline)
+    found, labels = check.class_labels(y_true, None, "y_true")
+    classes, n = found.tolist(), len(labels)
+    if blank := [i for i, label in enumerate(classes) if not str(label).strip()]:
+        raise ValueError(f"y_true is missing (blank) in row {np.argmax(labels == blank[0])}.")
     certificate = bound_predictions(
         classes,
         labels,
-        read_predictions(y_pred, "y_pred", classes, len(labels)),
+        read_predictions(y_pred, "y_pred", classes, n),
         delta=delta,
-        groups=None if groups is None else read_groups(groups, len(labels)),
-        baseline=None
-        if baseline is None
-        else read_predictions(baseline, "baseline", classes, len(labels)),
+        groups=None if groups is None else check.factorise(groups, n, "groups")[1],
+        baseline=None if baseline is None else read_predictions(baseline, "baseline", classes, n),
     )
     assumed = ["These rows played no part in training or choosing the classifier."]
     assumed += ["Nor did they in choosing the baseline."] * (baseline is not None)
@@ -171,13 +170,8 @@ def _upper(wrong: Mask, groups: Indices | None, delta: float) -> Bound:
         return holdout(errors=int(wrong.sum()), n=len(wrong), delta=delta)
     mean = float((rates := _rates(wrong, groups)).mean())
     limit = chernoff_limit(mean, len(rates), math.log(delta))
-    return Bound(
-        name="Test-set bound for groups",
-        quantity="true error",
-        terms={"test error": mean, "sampling": limit - mean},
-        delta=delta,
-        two_sided=False,
-    )
+    terms = {"test error": mean, "sampling": limit - mean}
+    return Bound("Test-set bound for groups", "true error", terms, delta)
 
 
 def holdout_sample_size(
@@ -206,10 +200,8 @@ def holdout_sample_size(
     >>> holdout_sample_size(target=0.05, error=0.02)
     311
     """
-    target, error = (
-        check.probability("target", target),
-        check.probability("error", error, allow_zero=True),
-    )
+    target = check.probability("target", target)
+    error = check.probability("error", error, allow_zero=True)
     delta, power = check_delta(delta), check.probability("power", power)
     if error >= target:
         raise ValueError(

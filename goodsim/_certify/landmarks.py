@@ -58,7 +58,7 @@ class CertifiedClassifier(BinaryClassifier):
     similarity_: Any
     alpha_: Array
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> NoReturn:
+    def fit(self, X: ArrayLike, y: ArrayLike, *, classes: ArrayLike | None = None) -> NoReturn:
         """Refuse, because the certificate would not cover the result."""
         raise TypeError(
             "A certificate covers one classifier, which cannot be fitted again. Call "
@@ -108,7 +108,7 @@ class LandmarkLearner:
             if similarity is not None:
                 raise
             raise ValueError(f"{error} To keep X as it is, {ANY_MODEL}.") from None
-        check.binary_labels(classes, n=len(classes), owner="certify", for_more=ANY_MODEL)
+        check.require_two(classes, ANY_MODEL)
         model.classes_, self.y = classes, 2.0 * labels - 1.0
 
     def fit(

@@ -1,13 +1,13 @@
 """What learners share: scikit-learn's conventions, the sign of a score, and a Gram matrix."""
 
 from contextlib import suppress
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.linalg import lapack
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import Tags
+from sklearn.utils import InputTags, Tags
 from sklearn.utils.validation import check_is_fitted
 
 from goodsim import _validation as check
@@ -44,12 +44,15 @@ class Learner(BaseEstimator):
     def _start_fit(self, X: Any, y: Any) -> Points:
         """Return the points. A fit that fails must not leave half of the old model."""
         self.__dict__.pop(self._coefficients, None)
-        check.aligned(X, y)
+        check.aligned(X=X, y=y)
         return self.fitted_similarity(fitted=False).read_for(self, X, reset=True)
 
     def read_points(self, X: Any) -> Points:
         check_is_fitted(self)
         return self.fitted_similarity().read_for(self, X, reset=False)
+
+    def _fit(self, X: Points, y: Array) -> None:
+        raise NotImplementedError
 
     def evaluate(self, X: Points) -> Array:
         raise NotImplementedError
@@ -60,23 +63,33 @@ class Learner(BaseEstimator):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         with suppress(TypeError, ValueError):  # fit will say what is wrong with the similarity
-            self.fitted_similarity(fitted=False).set_input_tags(tags.input_tags)
+            tags.input_tags = InputTags(**self.fitted_similarity(fitted=False).input_tags)
         return tags
 
 
 class BinaryClassifier(ClassifierMixin, Learner):
     classes_: NDArray[Any]
 
-    def _signs(self, y: ArrayLike, n: int, classes: ArrayLike | None) -> Array:
-        """Record the two classes, from ``y`` unless they are given, and return ``y`` as ±1."""
-        owner = type(self).__name__
+    def fit(self, X: ArrayLike, y: ArrayLike, *, classes: ArrayLike | None = None) -> Self:
+        """Learn from the points ``X`` and their labels ``y``.
+
+        If ``y`` might hold only one class, as some samples of an experiment do, name both in
+        ``classes``.
+        """
+        self._fit(*self._read_examples(X, y, classes))
+        return self
+
+    def _read_examples(self, X: Any, y: Any, classes: Any = None) -> tuple[Points, Array]:
+        """Record the two classes, and return the points and their labels as ±1."""
+        X = self._start_fit(X, y)
         if classes is None:
-            self.classes_, signs = check.binary_labels(y, n=n, owner=owner)
-            return signs
+            self.classes_, codes = check.class_labels(y, len(X))
+            check.require_two(self.classes_, "use sklearn.multiclass.OneVsRestClassifier")
+            return X, 2.0 * codes - 1.0
         if np.shape(classes) != (2,) or len(np.unique(classes)) != 2:
             raise ValueError(f"classes must be two different labels, got {classes!r}.")
-        self.classes_ = np.unique(classes)
-        return check.signs(y, n=n, owner=owner, classes=self.classes_)
+        self.classes_, signs = check.signs(y, len(X), np.unique(classes))
+        return X, signs
 
     def decision_function(self, X: ArrayLike) -> Array:
         """Return the score f(x) of each row."""
@@ -89,14 +102,13 @@ class BinaryClassifier(ClassifierMixin, Learner):
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: Any = None) -> float:
         """Return the share of the rows that are predicted correctly."""
-        check.aligned(X, y)
-        check.aligned(X, sample_weight, "sample_weight")
+        check.aligned(X=X, y=y, sample_weight=sample_weight)
         predicted = self.predict(X)
         # scikit-learn's accuracy refuses labels such as ±0.5, or intervals.
-        labels = check.column(y, n=len(predicted), owner="score")
-        if len({isinstance(label, str) for label in (labels[0], predicted[0])}) == 2:
+        labels, codes = check.categories(y, len(predicted))
+        if isinstance(labels[0], str) != isinstance(predicted[0], str):
             raise ValueError(f"y has labels such as {labels.item(0)!r}, not {self.classes_}.")
-        return float(np.average(predicted == labels, weights=sample_weight))
+        return float(np.average(predicted == labels[codes], weights=sample_weight))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -1,9 +1,6 @@
 """Gradient descent with no penalty, stopped after a fixed number of steps (chapter 13)."""
 
-from typing import Self
-
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy.special import expit
 
 from goodsim import _validation as check
@@ -11,6 +8,7 @@ from goodsim import losses
 from goodsim._estimators.base import BinaryClassifier, KernelLearner
 from goodsim._parallel import progress_bar
 from goodsim._similarities import SimilarityLike
+from goodsim._validation import Array, Points
 
 
 class EarlyStoppingClassifier(BinaryClassifier, KernelLearner):
@@ -52,20 +50,12 @@ class EarlyStoppingClassifier(BinaryClassifier, KernelLearner):
         self.steps = steps
         self.step_size = step_size
 
-    def fit(self, X: ArrayLike, y: ArrayLike, *, classes: ArrayLike | None = None) -> Self:
-        """Descend on the points ``X`` and their labels ``y``.
-
-        If ``y`` might hold only one class, as some samples of an experiment do, name both in
-        ``classes``.
-        """
-        X = self._start_fit(X, y)
+    def _fit(self, X: Points, y: Array) -> None:
         steps = check.count("steps", self.steps, minimum=0)
         step_size = check.positive("step_size", self.step_size)
-        signs = self._signs(y, len(X), classes)
-        gram, coef = self._gram(X, signs), np.zeros(len(X))
+        gram, coef = self._gram(X, y), np.zeros(len(X))
         with progress_bar("Descending", steps) as advance:
             for _ in range(steps):
-                coef += step_size / len(X) * signs * expit(-signs * (gram @ coef))
+                coef += step_size / len(X) * y * expit(-y * (gram @ coef))
                 advance(1)
         self.loss_, self.dual_coef_ = losses.logistic, coef
-        return self

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Iterable
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -104,15 +104,9 @@ class LandmarkClassifier(BinaryClassifier):
         self.solver = solver
         self.random_state = random_state
 
-    def fit(self, X: ArrayLike, y: ArrayLike, *, classes: ArrayLike | None = None) -> Self:
-        """Solve the L1 hinge problem on the points ``X`` and their labels ``y``.
-
-        If ``y`` might hold only one class, as some samples of an experiment do, name both in
-        ``classes``.
-        """
-        solution = solve(self._set_up(X, y, classes), float(self.gamma), solver=self.solver)
+    def _fit(self, X: Points, y: Array) -> None:
+        solution = solve(self._set_up(X, y), float(self.gamma), solver=self.solver)
         self.alpha_, self.duality_gap_ = solution.alpha, solution.gap
-        return self
 
     @property
     def landmark_rows(self) -> Indices | None:
@@ -122,12 +116,11 @@ class LandmarkClassifier(BinaryClassifier):
     def evaluate(self, X: Points) -> Array:
         return self.fitted_similarity().scores(X, self.landmarks_, self.alpha_)
 
-    def _set_up(self, table: Any, y: ArrayLike, classes: ArrayLike | None = None) -> Array:
+    def _set_up(self, X: Points, signs: Array) -> Array:
         """Fix all that does not depend on γ, and return the signed similarities."""
-        X, reader = self._start_fit(table, y), self.fitted_similarity(fitted=False)
+        reader = self.fitted_similarity(fitted=False)
         check.positive("gamma", self.gamma)
         check.choice("solver", self.solver, SOLVERS)
-        signs = self._signs(y, len(X), classes)
         self.n_samples_fit_ = len(X)
         self.landmarks_from_training_ = np.isscalar(self.landmarks) or self.landmarks is None
         self.width_from_landmarks_ = self.similarity is None
@@ -136,8 +129,8 @@ class LandmarkClassifier(BinaryClassifier):
             self._drawn = np.sort(rng.choice(len(X), size=min(m, len(X)), replace=False))
             self.landmarks_ = reader.as_landmarks(X, self._drawn)
         else:
-            columns = getattr(table, "columns", None)
-            self._drawn, self.landmarks_ = None, reader.read_landmarks(self.landmarks, X, columns)
+            check.same_columns(getattr(self, "_columns", None), self.landmarks, "landmarks")
+            self._drawn, self.landmarks_ = None, reader.read_landmarks(self.landmarks, X)
         if self.similarity is None:
             self.similarity_: Any = Gaussian(median_distance(self.landmarks_) / 2)
         else:
@@ -181,7 +174,7 @@ def landmark_path(
     if not np.iterable(gammas) or not (margins := [check.positive("gamma", g) for g in gammas]):
         raise ValueError(f"gammas must be a sequence of one or more margins, got {gammas!r}.")
     shared = clone(model).set_params(gamma=margins[0])
-    Z = shared._set_up(X, y)
+    Z = shared._set_up(*shared._read_examples(X, y))
     path = [copy.copy(shared).set_params(gamma=gamma) for gamma in margins]
     solution = None
     with progress_bar("Margins", len(path)) as advance:

@@ -123,11 +123,11 @@ class MetricLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
 
     def _read(self, X: ArrayLike, y: ArrayLike) -> tuple[Array, Indices]:
         owner = "MetricLearner"
-        check.aligned(X, y)
+        check.aligned(X=X, y=y)
         X = check.features(self, X, reset=True)
         instead = "Its matrix has an entry for each pair. Reduce them first, as by PCA."
         check.size(X.shape[1], _MAX_COLUMNS, "columns", owner=owner, instead=instead)
-        classes, codes = check.class_labels(y, n=len(X), owner=owner)
+        classes, codes = check.class_labels(y, len(X))
         if len(classes) == 1:
             raise ValueError(f"{owner} needs two classes, but y has one class: {classes.item()!r}.")
         instead = "If y is a measurement, group its values into classes."

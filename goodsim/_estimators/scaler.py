@@ -45,7 +45,7 @@ class UnitBallScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Learn the means, the scales and the radius from ``X``."""
-        check.aligned(X, y)  # the next step of a pipeline no longer sees the index
+        check.aligned(X=X, y=y)  # the next step of a pipeline no longer sees the index
         X = check.features(self, X, reset=True)
         # Dividing by each column's size first keeps tiny variances from underflowing.
         size = np.abs(X).max(axis=0)

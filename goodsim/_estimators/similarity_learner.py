@@ -1,7 +1,6 @@
 """Learning the matrix of a bilinear similarity (chapter 14)."""
 
 import math
-from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -78,37 +77,29 @@ class SimilarityLearner(BinaryClassifier):
         self.lam = lam
         self.reasonable = reasonable
 
-    def fit(self, X: ArrayLike, y: ArrayLike, *, classes: ArrayLike | None = None) -> Self:
-        """Learn A from the points ``X`` and their labels ``y``.
-
-        If ``y`` might hold only one class, as some samples of an experiment do, name both in
-        ``classes``.
-        """
-        X = self._start_fit(X, y)
+    def _fit(self, X: Array, y: Array) -> None:
         gamma, lam = check.positive("gamma", self.gamma), check.positive("lam", self.lam)
         require_few_rows(len(X), "SimilarityLearner")
         instead = "Its matrix has an entry for each pair. Reduce them first, as by PCA."
         check.size(X.shape[1], _MAX_COLUMNS, "columns", owner="SimilarityLearner", instead=instead)
-        signs = self._signs(y, len(X), classes)
-        points, labels = self._reasonable_examples(X, signs)
+        points, labels = self._reasonable_examples(X, y)
         mu = labels @ points / len(points)
         length = float(np.linalg.norm(mu))
         # Only Aμ is scored, so A = u μᵀ/‖μ‖, and u is a linear SVM on rescaled points.
-        u, gap = _linear_svm(X * (length / gamma), signs, lam)
+        u, gap = _linear_svm(X * (length / gamma), y, lam)
         self.A_ = np.outer(u, mu / (length or 1.0))
         self.similarity_ = LearntBilinear(self.A_, norm_bound=1 / math.sqrt(2 * lam))
-        self._fingerprint = Fingerprint.of(X, signs)
+        self._fingerprint = Fingerprint.of(X, y)
         self.mu_, self.duality_gap_, self.coef_ = mu, gap, self.A_ @ mu / gamma
-        return self
 
     def _reasonable_examples(self, X: Array, signs: Array) -> tuple[Array, Array]:
         if self.reasonable is None:
             return X, signs
         if isinstance(self.reasonable, tuple) and len(self.reasonable) == 2:
             table, y = self.reasonable
-            check.aligned(table, y)
+            check.aligned(X=table, y=y)
             X = check.features(self, table, reset=False)
-            return X, check.signs(y, n=len(X), owner="reasonable", classes=self.classes_)
+            return X, check.signs(y, len(X), self.classes_)[1]
         if not np.isscalar(self.reasonable):
             raise TypeError("reasonable must be None, a number of rows, or a pair (X, y).")
         count = check.count("reasonable", self.reasonable, maximum=len(X))

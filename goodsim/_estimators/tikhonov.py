@@ -34,7 +34,7 @@ class _Tikhonov(KernelLearner):
         self.loss = loss
         self.solver = solver
 
-    def _fit(self, X: Array, y: Array) -> Self:
+    def _fit(self, X: Array, y: Array) -> None:
         owner, lam = type(self).__name__, check.positive("lam", self.lam)
         loss: losses.Loss = getattr(losses, check.choice("loss", self.loss, self._losses))
         solver = _SOLVERS[check.choice("solver", self.solver, _SOLVERS)]
@@ -53,7 +53,6 @@ class _Tikhonov(KernelLearner):
             )
         self.loss_, self.dual_coef_ = loss, coef
         self.norm_, self.duality_gap_ = math.sqrt(max(coef @ fitted, 0.0)), gap
-        return self
 
 
 class TikhonovClassifier(BinaryClassifier, _Tikhonov):
@@ -113,16 +112,6 @@ class TikhonovClassifier(BinaryClassifier, _Tikhonov):
     ) -> None:
         super().__init__(kernel, lam, loss, solver)
 
-    def fit(self, X: ArrayLike, y: ArrayLike, *, classes: ArrayLike | None = None) -> Self:
-        """Find the minimiser for the points ``X`` and their labels ``y``.
-
-        If ``y`` might hold only one class, as some samples of an experiment do, name both in
-        ``classes``.
-        """
-        X = self._start_fit(X, y)
-        signs = self._signs(y, len(X), classes)
-        return self._fit(X, signs)
-
 
 class TikhonovRegressor(RegressorMixin, _Tikhonov):
     """Minimise (1/n) Σ loss(f(xᵢ), yᵢ) + λ‖f‖² over the Hilbert space of a kernel, for real y.
@@ -165,7 +154,8 @@ class TikhonovRegressor(RegressorMixin, _Tikhonov):
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Find the minimiser for the points ``X`` and their targets ``y``."""
         X = self._start_fit(X, y)
-        return self._fit(X, check.targets(y, n=len(X), owner=type(self).__name__))
+        self._fit(X, check.targets(y, len(X)))
+        return self
 
     def predict(self, X: ArrayLike) -> Array:
         """Return f(x) for each row."""
@@ -173,6 +163,5 @@ class TikhonovRegressor(RegressorMixin, _Tikhonov):
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """Return the coefficient of determination R² of the predictions."""
-        check.aligned(X, y)
-        check.aligned(X, sample_weight, "sample_weight")
+        check.aligned(X=X, y=y, sample_weight=sample_weight)
         return super().score(X, y, sample_weight)

@@ -41,13 +41,8 @@ def core(*, size: int, n: int, delta: float) -> Bound:
     """
     n, delta = check.count("n", n), check.probability("delta", delta)
     size = check.count("size", size, minimum=0, maximum=n)
-    return Bound(
-        name="Compression bound",
-        quantity="true error",
-        terms={"compression set": size / n, "sampling": _root(size, n, delta) - size / n},
-        delta=delta,
-        two_sided=False,
-    )
+    terms = {"compression set": size / n, "sampling": _root(size, n, delta) - size / n}
+    return Bound("Compression bound", "true error", terms, delta)
 
 
 def _root(k: int, n: int, delta: float) -> float:
@@ -126,17 +121,12 @@ def sparsity(
         max_bits=max_bits,
     )
     if_fixed = error_limit(errors, n, math.log(delta))
-    return Bound(
-        name="Sparsity certificate",
-        quantity="true error",
-        terms={
-            "training error": errors / n,
-            "sampling": if_fixed - errors / n,
-            "choice": error_limit(errors, n, math.log(delta) - length) - if_fixed,
-        },
-        delta=delta,
-        two_sided=False,
-    )
+    terms = {
+        "training error": errors / n,
+        "sampling": if_fixed - errors / n,
+        "choice": error_limit(errors, n, math.log(delta) - length) - if_fixed,
+    }
+    return Bound("Sparsity certificate", "true error", terms, delta)
 
 
 def description_length(

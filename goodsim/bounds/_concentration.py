@@ -42,14 +42,8 @@ def hoeffding(
     n, delta = check.count("n", n), check.probability("delta", delta)
     loss_bound = check.positive("loss_bound", loss_bound, allow_infinite=True)
     events = check.count("candidates", candidates) * (2 if two_sided else 1)
-    return Bound(
-        name="Hoeffding's inequality",
-        quantity="gap",
-        terms={"sampling": loss_bound * math.sqrt((math.log(events) - math.log(delta)) / (2 * n))},
-        delta=delta,
-        two_sided=two_sided,
-        vacuous_from=loss_bound,
-    )
+    terms = {"sampling": loss_bound * math.sqrt((math.log(events) - math.log(delta)) / (2 * n))}
+    return Bound("Hoeffding's inequality", "gap", terms, delta, two_sided, vacuous_from=loss_bound)
 
 
 def holdout(*, errors: int, n: int, delta: float) -> Bound:
@@ -65,13 +59,8 @@ def holdout(*, errors: int, n: int, delta: float) -> Bound:
     """
     n, delta = check.count("n", n), check.probability("delta", delta)
     errors = check.count("errors", errors, minimum=0, maximum=n)
-    return Bound(
-        name="Test-set bound",
-        quantity="true error",
-        terms={"test error": errors / n, "sampling": binomial_upper(errors, n, delta) - errors / n},
-        delta=delta,
-        two_sided=False,
-    )
+    terms = {"test error": errors / n, "sampling": binomial_upper(errors, n, delta) - errors / n}
+    return Bound("Test-set bound", "true error", terms, delta)
 
 
 def error_limit(errors: int, n: int, log_level: float) -> float:

@@ -36,15 +36,8 @@ def pac_bayes(*, error: float, kl: float, n: int, delta: float) -> Bound:
     '0.2338'
     """
     n, delta = check.count("n", n), check.probability("delta", delta)
-    error = check.non_negative("error", error)
-    if error > 1:
-        raise ValueError(f"error must be a share of the examples, at most 1, got {error:g}.")
+    error = check.probability("error", error, allow_zero=True, allow_one=True)
     kl = check.non_negative("kl", kl, allow_infinite=True)
     limit = chernoff_limit(error, n, math.log(delta) - math.log(n + 1) - kl)
-    return Bound(
-        name="PAC-Bayes bound",
-        quantity="true error of the Gibbs classifier",
-        terms={"training error": error, "divergence and sampling": limit - error},
-        delta=delta,
-        two_sided=False,
-    )
+    terms = {"training error": error, "divergence and sampling": limit - error}
+    return Bound("PAC-Bayes bound", "true error of the Gibbs classifier", terms, delta)

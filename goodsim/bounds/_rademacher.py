@@ -120,17 +120,17 @@ def rademacher_training_landmarks(
     '0.491'
     """
     # The proof offers the sample and a ghost sample as landmarks, and pays twice for confidence.
-    complexity = _massart(n, 2 * check.count("n", n), gamma, similarity_bound)
-    bound = rademacher(
-        n=n, complexity=complexity, loss_bound=loss_bound, delta=delta, two_sided=two_sided
+    bound = rademacher_landmarks(
+        n=n,
+        n_landmarks=2 * check.count("n", n),
+        gamma=gamma,
+        loss_bound=loss_bound,
+        delta=delta,
+        similarity_bound=similarity_bound,
+        two_sided=two_sided,
     )
     terms = bound.terms | {"confidence": 2 * bound.terms["confidence"]}
-    return replace(
-        bound,
-        name="Rademacher bound, training landmarks",
-        terms=terms,
-        vacuous_from=min(loss_bound, 1.0),
-    )
+    return replace(bound, name="Rademacher bound, training landmarks", terms=terms)
 
 
 def rademacher_ball(

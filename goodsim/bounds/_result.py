@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from goodsim._display import Summary, at_most
+from goodsim._display import Summary, Table, at_most
 
 
 def _on_value(operation: Callable[[Any, Any], Any], *, reflected: bool = False) -> Any:
@@ -16,7 +16,7 @@ def _on_value(operation: Callable[[Any, Any], Any], *, reflected: bool = False) 
     return method
 
 
-@dataclass(frozen=True, repr=False, kw_only=True)
+@dataclass(frozen=True, repr=False)
 class Bound(Summary):
     """An upper bound, kept as the terms that add up to it. ``float(bound)`` is its value.
 
@@ -44,8 +44,8 @@ class Bound(Summary):
     name: str
     quantity: str
     terms: dict[str, float]
-    delta: float | None
-    two_sided: bool
+    delta: float | None = None
+    two_sided: bool = False
     vacuous_from: float = 1.0
 
     @property
@@ -79,11 +79,7 @@ class Bound(Summary):
     def __format__(self, spec: str) -> str:
         return at_most(self.value, spec) if spec else repr(self)
 
-    def _statement(self) -> str:
-        quantity = f"|{self.quantity}|" if self.two_sided else self.quantity
-        return f"{self.name}: {quantity} ≤ {self:.4g}"
-
-    def _rows(self) -> list[tuple[str, str]]:
+    def _tables(self) -> list[Table]:
         rows = [(name, at_most(value, ".4g")) for name, value in self.terms.items()]
         holds = "always"
         if self.delta is not None:
@@ -91,4 +87,5 @@ class Bound(Summary):
         rows.append(("holds", f"{holds}, {'two' if self.two_sided else 'one'}-sided"))
         if self.vacuous:
             rows.append(("vacuous", f"a bound of {self.vacuous_from:.4g} or more says nothing"))
-        return rows
+        quantity = f"|{self.quantity}|" if self.two_sided else self.quantity
+        return [Table(f"{self.name}: {quantity} ≤ {self:.4g}", rows)]

@@ -8,7 +8,6 @@ from numpy.typing import ArrayLike
 
 from goodsim import _validation as check
 from goodsim.bounds._result import Bound
-from goodsim.bounds._tikhonov import certain
 
 
 def landmark_loss_bound(*, gamma: float, similarity_bound: float = 1.0) -> Bound:
@@ -28,7 +27,7 @@ def landmark_loss_bound(*, gamma: float, similarity_bound: float = 1.0) -> Bound
     """
     largest = check.non_negative("similarity_bound", similarity_bound, allow_infinite=True)
     terms = {"at score 0": 1.0, "largest score": largest / check.positive("gamma", gamma)}
-    return certain("Largest hinge loss", "loss", terms)
+    return Bound("Largest hinge loss", "loss", terms, vacuous_from=math.inf)
 
 
 def cell_variation(*, rho: float, lipschitz: float, gamma: float) -> Bound:
@@ -53,14 +52,9 @@ def cell_variation(*, rho: float, lipschitz: float, gamma: float) -> Bound:
     """
     rho, gamma = check.non_negative("rho", rho), check.positive("gamma", gamma)
     lipschitz = check.non_negative("lipschitz", lipschitz, allow_infinite=True)
-    return Bound(
-        name="Landmark robustness",
-        quantity="change in loss",
-        # Nothing varies within a single point, even if the constant has overflowed.
-        terms={"within cells": lipschitz * rho / gamma if rho else 0.0},
-        delta=None,
-        two_sided=True,
-    )
+    # Nothing varies within a single point, even if the constant has overflowed.
+    terms = {"within cells": lipschitz * rho / gamma if rho else 0.0}
+    return Bound("Landmark robustness", "change in loss", terms, two_sided=True)
 
 
 def robustness(
@@ -104,17 +98,12 @@ def robustness(
     n, n_cells = check.count("n", n), check.count("n_cells", n_cells)
     loss_bound = check.positive("loss_bound", loss_bound, allow_infinite=True)
     delta = check.probability("delta", delta)
-    return Bound(
-        name="Landmark robustness bound",
-        quantity="gap",
-        terms={
-            **cell_variation(rho=rho, lipschitz=lipschitz, gamma=gamma).terms,
-            "between cells": _between_cells(n, n_cells, loss_bound, delta),
-        },
-        delta=delta,
-        two_sided=True,
-        vacuous_from=min(loss_bound, 1.0),
-    )
+    terms = {
+        "within cells": cell_variation(rho=rho, lipschitz=lipschitz, gamma=gamma).value,
+        "between cells": _between_cells(n, n_cells, loss_bound, delta),
+    }
+    name, vacuous_from = "Landmark robustness bound", min(loss_bound, 1.0)
+    return Bound(name, "gap", terms, delta, two_sided=True, vacuous_from=vacuous_from)
 
 
 def _between_cells(n: int, n_cells: int, loss_bound: float, delta: float) -> float:
@@ -161,18 +150,13 @@ def occupied_cells(
     sizes = _cell_counts(counts)
     n, delta = float(sizes.sum()), check.probability("delta", delta)
     loss_bound = check.positive("loss_bound", loss_bound, allow_infinite=True)
-    return Bound(
-        name="Robustness, occupied cells",
-        quantity="gap",
-        terms={
-            "within cells": cell_variation(rho=rho, lipschitz=lipschitz, gamma=gamma).value,
-            "between cells": loss_bound * float(np.sqrt(sizes).sum()) / n,
-            "confidence": loss_bound * math.sqrt(-2 * math.log(delta) / n),
-        },
-        delta=delta,
-        two_sided=True,
-        vacuous_from=min(loss_bound, 1.0),
-    )
+    terms = {
+        "within cells": cell_variation(rho=rho, lipschitz=lipschitz, gamma=gamma).value,
+        "between cells": loss_bound * float(np.sqrt(sizes).sum()) / n,
+        "confidence": loss_bound * math.sqrt(-2 * math.log(delta) / n),
+    }
+    name, vacuous_from = "Robustness, occupied cells", min(loss_bound, 1.0)
+    return Bound(name, "gap", terms, delta, two_sided=True, vacuous_from=vacuous_from)
 
 
 def _cell_counts(counts: ArrayLike) -> check.Array:

@@ -12,7 +12,6 @@ from scipy import optimize
 
 from goodsim import _validation as check
 from goodsim.bounds._result import Bound
-from goodsim.bounds._tikhonov import certain
 
 
 def mcdiarmid(*, differences: ArrayLike, delta: float, two_sided: bool = False) -> Bound:
@@ -40,14 +39,9 @@ def mcdiarmid(*, differences: ArrayLike, delta: float, two_sided: bool = False) 
             f"differences must list one number for each variable, got shape {entries.shape}."
         )
     c = [sure_constant(f"differences[{i}]", entry) for i, entry in enumerate(entries)]
-    return Bound(
-        name="McDiarmid's inequality",
-        quantity="deviation from the mean",
-        terms={"sampling": math.hypot(*c) * math.sqrt(_confidence_cost(delta, two_sided) / 2)},
-        delta=delta,
-        two_sided=two_sided,
-        vacuous_from=sum(c),
-    )
+    terms = {"sampling": math.hypot(*c) * math.sqrt(_confidence_cost(delta, two_sided) / 2)}
+    quantity = "deviation from the mean"
+    return Bound("McDiarmid's inequality", quantity, terms, delta, two_sided, vacuous_from=sum(c))
 
 
 def stability(
@@ -80,14 +74,8 @@ def stability(
     n, delta = check.count("n", n), check.probability("delta", delta)
     beta, loss_bound = sure_constant("beta", beta), sure_constant("loss_bound", loss_bound)
     root = math.sqrt(_confidence_cost(delta, two_sided) / (2 * n))
-    return Bound(
-        name="Stability, by McDiarmid",
-        quantity="gap",
-        terms={"mean gap": beta, "instability": 2 * n * beta * root, "sampling": loss_bound * root},
-        delta=delta,
-        two_sided=two_sided,
-        vacuous_from=loss_bound,
-    )
+    terms = {"mean gap": beta, "instability": 2 * n * beta * root, "sampling": loss_bound * root}
+    return Bound("Stability, by McDiarmid", "gap", terms, delta, two_sided, vacuous_from=loss_bound)
 
 
 def stability_moments(
@@ -125,14 +113,8 @@ def stability_moments(
     if math.isfinite(total(low)):
         found = optimize.minimize_scalar(total, bounds=(low, high), method="bounded").x
         best = min(low, float(found), key=total)
-    return Bound(
-        name="Stability, by moments",
-        quantity="gap",
-        terms=terms(best),
-        delta=delta,
-        two_sided=True,
-        vacuous_from=loss_bound,
-    )
+    name = "Stability, by moments"
+    return Bound(name, "gap", terms(best), delta, two_sided=True, vacuous_from=loss_bound)
 
 
 def sure_constant(name: str, value: SupportsFloat) -> float:
@@ -188,7 +170,7 @@ def early_stopping_beta(
             f"stable, got {step_size:g}."
         )
     terms = {"one replacement": 2 * slope * slope * step_size * steps / n}
-    return certain("Early-stopping stability", "β", terms, 1.0)
+    return Bound("Early-stopping stability", "β", terms)
 
 
 def similarity_learning_beta(
@@ -228,4 +210,4 @@ def similarity_learning_beta(
     if n_reasonable is not None:
         count = check.count("n_reasonable", n_reasonable, maximum=n)
         terms["moving μ"] = math.sqrt(8 / lam) / (count * gamma)
-    return certain("Similarity-learning stability", "β", terms, 1.0)
+    return Bound("Similarity-learning stability", "β", terms)

@@ -34,7 +34,7 @@ def tikhonov_beta(*, n: int, lam: float, loss_lipschitz: float, kappa: float) ->
     0.1
     """
     n, lam, slope = check.count("n", n), check.positive("lam", lam), _slope(loss_lipschitz, kappa)
-    return certain("Tikhonov stability", "β", {"one replacement": slope * slope / (n * lam)}, 1.0)
+    return Bound("Tikhonov stability", "β", {"one replacement": slope * slope / (n * lam)})
 
 
 def squared_loss_beta(*, n: int, lam: float, kappa: float, label_bound: float) -> Bound:
@@ -55,7 +55,7 @@ def squared_loss_beta(*, n: int, lam: float, kappa: float, label_bound: float) -
     slope = kappa * label_bound * (2 + kappa / math.sqrt(lam))
     terms = {"one replacement": slope * slope / (n * lam)}
     # The score 0 never loses more than Y².
-    return certain("Squared-loss stability", "β", terms, label_bound * label_bound)
+    return Bound("Squared-loss stability", "β", terms, vacuous_from=label_bound * label_bound)
 
 
 def tikhonov_radius(*, lam: float, loss_lipschitz: float, kappa: float, c0: float) -> Bound:
@@ -71,7 +71,7 @@ def tikhonov_radius(*, lam: float, loss_lipschitz: float, kappa: float, c0: floa
     """
     lam, c0 = check.positive("lam", lam), check.non_negative("c0", c0)
     radius = min(math.sqrt(c0 / (2 * lam)), _slope(loss_lipschitz, kappa) / (2 * lam))
-    return certain("Tikhonov radius", "norm of the fit", {"radius": radius})
+    return Bound("Tikhonov radius", "norm of the fit", {"radius": radius}, vacuous_from=math.inf)
 
 
 def tikhonov_loss_bound(*, lam: float, loss_lipschitz: float, kappa: float, c0: float) -> Bound:
@@ -86,7 +86,7 @@ def tikhonov_loss_bound(*, lam: float, loss_lipschitz: float, kappa: float, c0: 
     """
     radius = tikhonov_radius(lam=lam, loss_lipschitz=loss_lipschitz, kappa=kappa, c0=c0).value
     terms = {"score 0": float(c0), "largest score": _slope(loss_lipschitz, kappa) * radius}
-    return certain("Tikhonov loss bound", "loss", terms)
+    return Bound("Tikhonov loss bound", "loss", terms, vacuous_from=math.inf)
 
 
 def tikhonov_excess_risk(
@@ -113,7 +113,7 @@ def tikhonov_excess_risk(
     beta = tikhonov_beta(n=n, lam=lam, loss_lipschitz=loss_lipschitz, kappa=kappa)
     c, s = check.non_negative("c", c), check.probability("s", s, allow_one=True)
     terms = {"stability": beta.value, "approximation": c * float(lam) ** s}
-    return certain("Tikhonov excess risk", "mean excess risk", terms, 1.0)
+    return Bound("Tikhonov excess risk", "mean excess risk", terms)
 
 
 def tikhonov_best_lam(
@@ -132,20 +132,6 @@ def tikhonov_best_lam(
     s = check.probability("s", s, allow_one=True)
     slope = _slope(check.positive("loss_lipschitz", loss_lipschitz), check.positive("kappa", kappa))
     return math.pow(slope * slope / (s * c * n), 1 / (s + 1))
-
-
-def certain(
-    name: str, quantity: str, terms: dict[str, float], vacuous_from: float = math.inf
-) -> Bound:
-    """Return a one-sided bound that does not involve chance."""
-    return Bound(
-        name=name,
-        quantity=quantity,
-        terms=terms,
-        delta=None,
-        two_sided=False,
-        vacuous_from=vacuous_from,
-    )
 
 
 def _slope(loss_lipschitz: SupportsFloat, kappa: SupportsFloat) -> float:

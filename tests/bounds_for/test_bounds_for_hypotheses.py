@@ -293,7 +293,7 @@ def test_bad_input_is_an_error():
         gs.bounds_for("model", X, Y)
     with pytest.raises(ValueError, match="delta must lie in"):
         gs.bounds_for(model, X, Y, delta=1)
-    with pytest.raises(ValueError, match="X has 60 rows and y has 59"):
+    with pytest.raises(ValueError, match="60 rows, and 59 in y"):
         gs.bounds_for(model, X, Y[1:])
     with pytest.raises(ValueError, match="expecting 2 features"):
         gs.bounds_for(model, X[:, :1], Y)

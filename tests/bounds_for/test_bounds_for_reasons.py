@@ -184,12 +184,12 @@ def test_what_cannot_be_checked_is_listed(model, assumption):
 
 @pytest.mark.parametrize("model", LEARNERS)
 def test_labels_are_read_by_the_models_own_classes(model):
-    with pytest.raises(ValueError, match=r"^bounds_for: y has the label -2\b"):
+    with pytest.raises(ValueError, match=r"y has the label -2\b"):
         gs.bounds_for(clone(model).fit(X, Y), X, 2 * Y)
 
 
-def test_a_regressors_bad_labels_are_blamed_on_the_call():
-    with pytest.raises(ValueError, match=r"^bounds_for\b"):
+def test_a_regressor_needs_its_labels():
+    with pytest.raises(ValueError, match="y is None"):
         gs.bounds_for(gs.TikhonovRegressor().fit(X, Y), X, None)
 
 

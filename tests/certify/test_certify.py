@@ -158,8 +158,8 @@ def test_it_pickles_and_works_with_scikit_learns_tools_but_cannot_be_refitted(ce
     ("rows", "labels", "options", "message"),
     [
         (X[:29], y[:29], {}, "at least 30 rows .* got 29"),
-        (X, y[:-1], {}, "X has 300 rows and y has 299"),
-        (X, np.zeros(300), {}, "^certify needs two classes"),
+        (X, y[:-1], {}, "300 rows, and 299 in y"),
+        (X, np.zeros(300), {}, "needs two classes"),
         (X, np.arange(300) % 3, {}, r"3 classes.* pass a classifier .*estimator=model\)\.$"),
         (
             [[f"a {i}"] for i in range(300)],

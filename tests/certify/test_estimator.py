@@ -148,15 +148,15 @@ class Halves(ClassifierMixin, BaseEstimator):
         ({"estimator": SVC(), "y": X[:, 0]}, "y is continuous"),
         ({"estimator": SVC(), "y": ["a"] * 150}, "needs two classes"),
         ({"estimator": SVC(kernel="precomputed")}, "must be square"),
-        ({"estimator": SVC(), "method": "sparsity"}, "covers only the whole-number classifier"),
+        ({"estimator": SVC(), "method": "sparsity"}, "covers only the classifier that certify"),
         ({"estimator": SVC(), "similarity": gs.Gaussian()}, "not both"),
-        ({"groups": np.arange(150), "method": "sparsity"}, "rows of a group are not independent"),
+        ({"groups": np.arange(150), "method": "sparsity"}, "needs independent rows"),
         (
             {"estimator": SVC(), "groups": np.arange(150) % 14},
             "at least 15 groups, and got 14",
         ),
         ({"estimator": FrozenEstimator(SVC().fit(X, y)), "groups": CODES}, "at least 5 groups"),
-        ({"estimator": SVC(), "groups": np.arange(149)}, "X has 150 rows and groups has 149"),
+        ({"estimator": SVC(), "groups": np.arange(149)}, "150 rows, and 149 in groups"),
         ({"estimator": SVC(), "groups": [None, *range(149)]}, "groups is missing .* row 0"),
         ({}, r"3 classes.*as in certify\(X, y, estimator=model\)\.$"),
         ({"X": FRAME, "y": y == "a"}, r"Column 'size'.*certify\(X, y, estimator=model\)\.$"),
@@ -264,7 +264,7 @@ def test_groups_may_be_pairs_and_a_column_name_is_explained():
     )
     assert (first.test_rows == second.test_rows).all()
     for wrong in ("patient", pairs.to_frame()):
-        with pytest.raises(ValueError, match="groups must hold one value for each row"):
+        with pytest.raises(ValueError, match="groups must be a column with one value"):
             gs.certify(rows, labels, estimator=SVC(), groups=wrong)
 
 

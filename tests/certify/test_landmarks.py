@@ -115,9 +115,7 @@ def test_a_similarity_of_ones_own_is_not_scaled_and_its_margins_follow_its_range
     ball = "Rademacher, Hilbert ball"
     assert bounds(gs.Bilinear(7.0))[ball] == pytest.approx(2 / 30 + confidence)
     assert bounds(gs.Bilinear(0.0))[ball] == pytest.approx(1 + confidence)
-    assert bounds(np.inner) == {
-        "Bounds on the gap": "the similarity has no declared range; see DeclaredSimilarity"
-    }
+    assert "no declared range" in bounds(np.inner)["Bounds on the gap"]
 
 
 def test_a_similarity_of_ones_own_scores_the_points_as_they_are():

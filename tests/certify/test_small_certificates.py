@@ -152,7 +152,7 @@ def test_a_similarity_of_ones_own_is_assumed_fixed_and_is_not_evaluated_again(mo
     [
         ({"delta": 0}, "^delta must lie in"),
         ({"method": "best"}, "^method must be one of 'holdout', 'sparsity'"),
-        ({"groups": [0]}, "^certify.*X has 60 rows and groups has 1"),
+        ({"groups": [0]}, "60 rows, and 1 in groups"),
         (
             {"estimator": Never(), "similarity": np.inner},
             "^Give an estimator or",

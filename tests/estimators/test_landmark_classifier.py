@@ -91,7 +91,7 @@ def test_a_nan_in_a_later_block_is_named_by_its_own_row_and_landmark():
     model = gs.LandmarkClassifier(similarity, landmarks=[[0], [1]]).fit([[-1], [1]], [0, 1])
     points = np.zeros((300_000, 1))
     points[288_888] = 10
-    with pytest.raises(ValueError, match="NaN for point 288888 and landmark 1"):
+    with pytest.raises(ValueError, match=r"NaN for the point \[10\.\] and the landmark \[1\.\]"):
         model.predict(points)
 
 
@@ -169,7 +169,7 @@ def test_one_versus_rest_handles_three_classes():
         ({"landmarks": 0.5}, ValueError, "landmarks must be a whole number"),
         ({"landmarks": None}, TypeError, "landmarks must be a number"),
         ({"landmarks": "all"}, TypeError, "landmarks must be a number"),
-        ({"landmarks": [1, 2, 3]}, ValueError, r"one row a point; got shape \(3,\)"),
+        ({"landmarks": [1, 2, 3]}, ValueError, r"a matrix; got shape \(3,\)"),
         ({"landmarks": np.eye(3)}, ValueError, "X has 4 columns, but the landmarks have 3"),
         ({"landmarks": [[0, np.nan, 0, 0]]}, ValueError, "Column 1 of landmarks"),
         ({"solver": "simplex"}, ValueError, "solver must be one of 'auto', 'highs', 'cvxpy'"),

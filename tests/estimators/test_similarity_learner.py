@@ -41,7 +41,7 @@ def test_a_landmark_classifier_on_it_needs_one_landmark_for_the_same_boundary():
         ({"lam": -1}, ValueError, "lam must be greater than 0"),
         ({"reasonable": 61}, ValueError, "reasonable must be at most 60"),
         ({"reasonable": Y > 0}, TypeError, "reasonable must be None, a number of rows, or a pair"),
-        ({"reasonable": (X, Y + 5)}, ValueError, "reasonable: y has the label"),
+        ({"reasonable": (X, Y + 5)}, ValueError, "y has the label"),
         ({"reasonable": (X[:, :1], Y)}, ValueError, "expecting 2 features"),
     ],
 )

@@ -210,12 +210,12 @@ def test_a_fault_names_the_two_points(result, message, vectorized):
     model = classifier(gs.ObjectSimilarity(function, (0, 1), vectorized), ["000000", "123456"])
     with pytest.raises(ValueError, match=message) as caught:
         model.fit(WORDS, Y)
-    assert f"point 70 and landmark 1 ('{WORDS[70]}' and '123456')" in str(caught.value)
+    assert f"the point '{WORDS[70]}' and the landmark '123456'" in str(caught.value)
 
 
 def test_an_error_of_the_function_names_the_pair_or_else_is_passed_on():
     fails = faulty(lambda: 1 / 0)
-    with pytest.raises(ValueError, match=r"point 70 and landmark 1 .*ZeroDivisionError"):
+    with pytest.raises(ValueError, match=f"'{WORDS[70]}' .* '123456': ZeroDivisionError"):
         gs.ObjectSimilarity(fails)(WORDS, ["000000", "123456"])
     with pytest.raises(ZeroDivisionError):
         gs.ObjectSimilarity(lambda A, B: 1 / 0, vectorized=True)(WORDS, WORDS)

@@ -109,7 +109,7 @@ def test_is_kernel_agrees_with_a_gram_matrix(kind, A):
         (lambda: gs.DeclaredSimilarity(np.inner, value_range=(0, np.nan)), "^value_range must"),
         (
             lambda: gs.DeclaredSimilarity(lambda *_: [[0, np.inf]])(X[:1], X[:2]),
-            "infinity for point 0 and landmark 1",
+            "returned infinity for the point",
         ),
         (lambda: gs.DeclaredSimilarity(np.inner, lipschitz=-1), "lipschitz must be at least 0"),
         (lambda: gs.DeclaredSimilarity(np.inner, value_range=(1, 0)), "value_range must be a pair"),
@@ -117,7 +117,7 @@ def test_is_kernel_agrees_with_a_gram_matrix(kind, A):
         (lambda: gs.DeclaredSimilarity(lambda a, b: b @ a.T)(X, LANDMARKS), r"shape \(5, 7\)"),
         (
             lambda: gs.DeclaredSimilarity(lambda a, b: a @ b.T * np.nan)(X, X),
-            "returned NaN for point 0",
+            "returned NaN for the point",
         ),
     ],
 )
