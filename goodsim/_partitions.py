@@ -256,8 +256,8 @@ def _by_series(squares: Counter[int], d: int, k: int) -> int:
     The coefficients of p = q^d follow one by one from q p′ = d q′ p, at a cost free of d.
     """
     terms = sorted(squares.items())[1:]
-    cubes = {0: squares[0] ** d}
-    for degree in range(1, k * k):
+    cubes, step = {0: squares[0] ** d}, math.gcd(*squares) or 1
+    for degree in range(step, k * k, step):
         total = sum(
             ((d + 1) * square - degree) * parts * cubes[degree - square]
             for square, parts in terms

@@ -292,13 +292,15 @@ def _mean_truncated_power(
 
     Averaging over an interval raises the power by one and takes a difference quotient.
     """
-    if not intervals:
-        return t**power / math.factorial(power) if t >= 0 else Fraction(0)
-    (start, end), *rest = intervals
-    if start == end:
-        return _mean_truncated_power(t - start, rest, power)
-    at_start, at_end = (_mean_truncated_power(t - u, rest, power + 1) for u in (start, end))
-    return (at_start - at_end) / (end - start)
+    # Whole multiples of one unit, since adding fractions is slow.
+    unit = math.lcm(t.denominator, *(end.denominator for pair in intervals for end in pair))
+    corners, divisor = [(int(t * unit), 1)], unit**power
+    for start, end in ((int(a * unit), int(b * unit)) for a, b in intervals):
+        far = [(value - end, -sign) for value, sign in corners if start != end]
+        corners = [(value - start, sign) for value, sign in corners] + far
+        power, divisor = power + (start != end), divisor * (end - start or 1)
+    total = sum(sign * value**power for value, sign in corners if value >= 0)
+    return Fraction(total, divisor * math.factorial(power))
 
 
 def _scores_of(predictor: Any, X: Array) -> Array:
