@@ -9,12 +9,21 @@ from benchmarks._timing import table
 from benchmarks.landmarks import SIMILARITY, sample
 
 X, Y = sample("interactions", 600)
+MODEL = gs.LandmarkClassifier(SIMILARITY, random_state=0).fit(X, Y)
 CALLS: dict[str, Callable[[], object]] = {
     "`best_goodness`": lambda: gs.best_goodness(SIMILARITY, X, Y, gamma=0.01, tau=0.5),
     "`LandmarkClassifier`": lambda: gs.LandmarkClassifier(random_state=0).fit(X, Y),
     "the same with HiGHS": lambda: gs.LandmarkClassifier(solver="highs", random_state=0).fit(X, Y),
+    "the same with cvxpy": lambda: gs.LandmarkClassifier(
+        solver="cvxpy", landmarks=30, random_state=0
+    ).fit(X, Y),
     "`TikhonovClassifier`": lambda: gs.TikhonovClassifier().fit(X, Y),
     "`replace_one`": lambda: gs.replace_one(gs.TikhonovRegressor(), X, Y, max_fits=3),
+    "`MetricLearner`": lambda: gs.MetricLearner(0.1, 0.003, random_state=0).fit(X, Y),
+    "`compare_similarities`": lambda: gs.compare_similarities(
+        {"K": SIMILARITY}, X, Y, random_state=0
+    ),
+    "`bounds_for`": lambda: gs.bounds_for(MODEL, X, Y),
     "`certify`": lambda: gs.certify(X, Y, random_state=0),
 }
 

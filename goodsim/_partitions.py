@@ -139,7 +139,7 @@ def best_grid(
 
     if math.isinf(bound(2, 2)):  # a constant has overflowed, and no grid can help
         return GridPartition(dimension, rho=2)
-    return GridPartition(dimension, rho=_diameter(dimension, _cheapest(bound, dimension)[1]))
+    return GridPartition(dimension, rho=_diameter(dimension, _least_cost(bound, dimension)[1]))
 
 
 def robustness_sample_size(
@@ -175,14 +175,14 @@ def robustness_sample_size(
         events = n_cells * Fraction(math.log(2)) + confidence
         return math.floor((largest_loss / Fraction(room)) ** 2 * events / 2) + 1
 
-    return int(_cheapest(needed, dimension)[0])
+    return int(_least_cost(needed, dimension)[0])
 
 
 def _diameter(d: int, k: float) -> float:
     return min(2 * math.sqrt(d) * (1 / k), 2.0)
 
 
-def _cheapest(cost: Callable[[float, int], float], d: int) -> tuple[float, int]:
+def _least_cost(cost: Callable[[float, int], float], d: int) -> tuple[float, int]:
     """Return the least cost(ρ, M) of any grid, and its k, for a cost that grows with ρ and M.
 
     The cost is jagged in k, so this is a branch and bound. Among the k of one parity ρ falls and M
@@ -190,22 +190,22 @@ def _cheapest(cost: Callable[[float, int], float], d: int) -> tuple[float, int]:
     """
 
     def entry(first: int, last: float) -> tuple[float, int, float]:
-        rho = 0.0 if last == math.inf else _diameter(d, _rung(int(last)))
-        return cost(rho, 2 * count_cubes(d, _rung(first))), first, last
+        rho = 0.0 if last == math.inf else _diameter(d, _cells_per_axis(int(last)))
+        return cost(rho, 2 * count_cubes(d, _cells_per_axis(first))), first, last
 
     ranges = sorted([entry(1, math.inf), entry(2, math.inf)])
     while True:
         least, first, last = heapq.heappop(ranges)
         if first == last:
-            return least, _rung(first)
-        if _rung(first) > _FINEST_SEARCHED:
+            return least, _cells_per_axis(first)
+        if _cells_per_axis(first) > _FINEST_SEARCHED:
             raise ValueError("The best grid for these constants has a rho too small for a float.")
         middle = 3 * first if last == math.inf else first + int(last - first) // 4 * 2
         heapq.heappush(ranges, entry(first, middle))
         heapq.heappush(ranges, entry(middle + 2, last))
 
 
-def _rung(index: int) -> int:
+def _cells_per_axis(index: int) -> int:
     """Return the k at this place among those searched: 1, 2, 3, …, and later in growing steps."""
     per_doubling = 2 ** (_SEARCHED_DIGITS - 1)
     doublings, offset = divmod(index, per_doubling)

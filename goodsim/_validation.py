@@ -207,8 +207,8 @@ def same_columns(expected: Iterable[Any] | None, table: Any, name: str) -> None:
         )
 
 
-def _column(values: Any, n: int | None, name: str) -> NDArray[Any]:
-    """Return one value for each of ``n`` rows."""
+def factorise(values: Any, n: int | None, name: str) -> tuple[NDArray[Any], Indices]:
+    """Return a column's different values, and each row's place among them. None may be missing."""
     if values is None and name == "y":
         raise ValueError("Learning requires y to be passed, but the target y is None.")
     # NumPy would turn the NaN in ["a", nan], or the 1 in [1, "no answer"], into text.
@@ -221,25 +221,23 @@ def _column(values: Any, n: int | None, name: str) -> NDArray[Any]:
         )
     if n not in (None, len(cells)):
         raise ValueError(f"Got inconsistent sizes: {n:,} rows, and {len(cells):,} in {name}.")
-    return column_or_1d(cells, warn=True) if cells.ndim > 1 and name == "y" else cells.ravel()
-
-
-def factorise(values: Any, n: int | None, name: str) -> tuple[NDArray[Any], Indices]:
-    """Return a column's different values, and each row's place among them. None may be missing."""
-    cells = _column(values, n, name)
-    first_rows: dict[Any, int] = {}
+    cells = column_or_1d(cells, warn=True) if cells.ndim > 1 and name == "y" else cells.ravel()
+    rows = cells.tolist()
     try:
-        found = np.fromiter(map(first_rows.setdefault, cells.tolist(), itertools.count()), np.intp)
+        places = {value: place for place, value in enumerate(dict.fromkeys(rows))}
     except TypeError as error:
         raise ValueError(f"{name} must hold one number or text for each row ({error}).") from None
-    for value, row in first_rows.items():
+    codes = np.fromiter(map(places.__getitem__, rows), np.intp, len(rows))
+    for value, place in places.items():
         if _is_missing(value) or value in (math.inf, -math.inf):
+            row = np.argmax(codes == place)
             raise ValueError(
                 f"{name} is missing (NaN) or infinite in row {row}. Fill it in: dropping such rows "
                 "could bias a result. For a missing prediction, write 'no answer'."
             )
-    rows = np.array(list(first_rows.values()))
-    return cells[rows], rows.searchsorted(found)
+    found = np.empty(len(places), cells.dtype)
+    found[codes] = cells
+    return found, codes
 
 
 def categories(values: Any, n: int | None, name: str = "y") -> tuple[NDArray[Any], Indices]:
@@ -291,12 +289,13 @@ def signs(y: ArrayLike, n: int, classes: NDArray[Any] | None = None) -> tuple[ND
         raise ValueError(
             f"y has the label {unknown[0]!r}, but the model was fitted on {classes.tolist()}."
         )
-    return classes, np.where(found == classes[1], 1.0, -1.0)[codes]
+    return classes, np.where([label == classes[1] for label in found], 1.0, -1.0)[codes]
 
 
 def targets(y: ArrayLike, n: int) -> Array:
     """Return real-valued labels as a finite vector."""
-    return vectors(_column(y, n, "y")[:, None], name="y")[:, 0]
+    found, codes = categories(y, n)
+    return vectors(found[codes, None], name="y")[:, 0]
 
 
 def floats(values: Any) -> Array:

@@ -204,6 +204,17 @@ def test_a_polars_column_of_durations_is_refused_by_name():
         pipeline().fit(table, y)
 
 
+def test_labels_that_are_pairs_are_two_classes_like_any_others():
+    pairs = pd.Series([(1, 0) if sign else (0, 1) for sign in positive])
+    found, expected = (gs.goodness(gs.Gaussian(), X, labels, gamma=0.1) for labels in (pairs, y))
+    assert found.margins.tolist() == expected.margins.tolist()
+
+
+def test_a_list_of_dates_is_no_regression_target():
+    with pytest.raises(ValueError, match="dates or durations"):
+        gs.TikhonovRegressor().fit(X, list(np.arange(120).astype("M8[ns]")))
+
+
 def test_labels_of_the_wrong_kind_are_not_scored_as_mistakes():
     with pytest.raises(ValueError, match="labels such as"):
         pipeline().fit(X, y).score(X, y.astype(str))
