@@ -17,10 +17,10 @@ from goodsim._certify.holdout import (
     bound_predictions,
     by_class,
     guessing_error,
+    read_predictions,
     versions,
 )
 from goodsim._certify.landmarks import ANY_MODEL, LandmarkLearner
-from goodsim._certify.predictions import read_predictions
 from goodsim._hypotheses import Assume, Assumptions, check_delta, frozen_parts
 from goodsim._signs import signs_in
 from goodsim._similarities import SimilarityLike
@@ -111,8 +111,8 @@ def certify(
     """
     delta, assumed, seed = check_delta(delta), Assumptions(assume), _seed(random_state)
     _check_options(method, similarity, estimator, groups)
-    classes, labels, units = _read(X, y, groups, estimator)
-    signs, duplicates = signs_in(X, labels, units, may_be_predictions=True)
+    classes, labels, group_of = _read(X, y, groups, estimator)
+    signs, duplicates = signs_in(X, labels, group_of, may_be_predictions=True)
     mend = "Pass it unfitted and unfrozen, inside the estimator, and certify will fit it."
     assumed.refuse(*signs, *frozen_parts([estimator, similarity], mend))
 
@@ -120,20 +120,20 @@ def certify(
     if is_frozen:
         set_aside, training, test = np.split(np.arange(len(labels)), [0, 0])
         # A model that is fitted here predicts only its training classes, and needs no assumption.
-        assumed += [NO_MISSING_CLASS] * (units is not None)
+        assumed += [NO_MISSING_CLASS] * (group_of is not None)
     else:
-        set_aside, training, test = split(len(labels), rng, method, estimator is None, units)
+        set_aside, training, test = split(len(labels), rng, method, estimator is None, group_of)
 
     if estimator is None:
         learner = LandmarkLearner(similarity, X, classes, labels)
-        model = learner.fit(set_aside, training, method, delta, has_groups=units is not None)
+        model = learner.fit(set_aside, training, method, delta, has_groups=group_of is not None)
         predictions = learner.predict(test if method == "holdout" else training)
-        others = learner.other_bounds(training) if units is None else {}  # they all count rows
+        others = learner.other_bounds(training) if group_of is None else {}  # they all count rows
         assumed += ["The similarity was chosen without these rows."] * (similarity is not None)
     else:
         model, others = estimator, {}
         if not is_frozen:
-            model = users_model.fit(estimator, X, classes[labels], training, units, rng)
+            model = users_model.fit(estimator, X, classes[labels], training, group_of, rng)
         classes, labels = users_model.add_unseen_classes(model, classes, labels)
         output = users_model.predict(model, X, test, training, assumed)
         predictions = read_predictions(output, "the model's output", classes.tolist(), len(test))
@@ -143,14 +143,14 @@ def certify(
         "set_aside_rows": set_aside,
         "training_rows": training,
         "test_rows": test,
-        "baseline_error": guessing_error(labels, units),
+        "baseline_error": guessing_error(labels, group_of),
         "duplicates": duplicates,
         "assumed": tuple(assumed),
         "warnings": () if estimator is None else users_model.warn_if_fitted(estimator),
         "seed": None if is_frozen else seed,
     }
     if method == "holdout":
-        where = None if units is None else units[test]
+        where = None if group_of is None else group_of[test]
         tested = bound_predictions(
             classes.tolist(), labels[test], predictions, delta=delta, groups=where
         )
