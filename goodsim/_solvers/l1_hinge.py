@@ -64,7 +64,7 @@ def solve(
             f"can reach {_scale(Z) / gamma:.2g} here, and rounding errors grow with them. Raise "
             "gamma, or scale the data or the similarity.",
             ConvergenceWarning,
-            stacklevel=4,
+            stacklevel=2,
         )
     return solution
 
