@@ -22,13 +22,16 @@ _KERNEL_ENVIRONMENT = {
     "OMP_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",
 }
+# At Python's default, collecting garbage takes half a second of each chapter.
+_RARELY_COLLECT = "--IPKernelApp.exec_lines=__import__('gc').set_threshold(100_000)"
 
 
 def run(name: str, sources: Iterable[str], *, sharp_figures: bool = False) -> NotebookNode:
     """Run code cells in an empty folder. A crash or a word on stderr ends the program."""
     notebook = v4.new_notebook(cells=[v4.new_code_cell(source) for source in sources])
-    options = ["--InlineBackend.figure_formats=retina"] if sharp_figures else []
+    options = [_RARELY_COLLECT, *["--InlineBackend.figure_formats=retina"] * sharp_figures]
     client = NotebookClient(notebook, timeout=300, coalesce_streams=True, extra_arguments=options)
+    client.shutdown_kernel = "immediate"  # an orderly end takes a second
     # A stray "python3" kernel of the user's must not replace this environment's.
     client.km = client.create_kernel_manager()
     client.km.kernel_spec_manager.kernel_dirs = []
