@@ -1,10 +1,13 @@
-"""A two-chapter book with the real tools and settings, for tests that build, edit or break one."""
+"""A two-chapter book, for tests that build, edit or break one, and the real book's notebooks."""
 
+import os
 import shutil
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
+import pytest
 import yaml
 
 from tools.book.chapters import ROOT
@@ -20,6 +23,22 @@ def sample_book(folder):
     config = yaml.safe_load((ROOT / "_config.yml").read_text(encoding="utf-8"))
     config["bibtex_bibfiles"] = ["chapters/references.bib"]
     (folder / "_config.yml").write_text(yaml.safe_dump(config), encoding="utf-8")
+    return folder
+
+
+def real_notebooks(tmp_path_factory):
+    """Return their folder, made once for all of pytest's workers, with no repository to name."""
+    from tools.classroom import notebooks  # `make test` should not wait for Sphinx
+
+    own = tmp_path_factory.getbasetemp()
+    folder = (own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / "real-notebooks"
+    if not folder.exists():
+        draft = tmp_path_factory.mktemp("notebooks")
+        with pytest.MonkeyPatch.context() as patch:
+            patch.delenv("GOODSIM_REPOSITORY", raising=False)
+            assert notebooks.write([], draft).faultless
+        with suppress(OSError):  # another worker was quicker
+            draft.rename(folder)
     return folder
 
 

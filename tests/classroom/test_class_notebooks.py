@@ -6,6 +6,7 @@ import re
 import nbformat
 import pytest
 
+from tests.classroom.support import real_notebooks
 from tools.book import chapters
 from tools.classroom import install
 
@@ -17,10 +18,7 @@ MYST = re.compile(r"(```|:::)\{|\{[a-z:]+\}`|^:(label|class):|^\([\w-]+\)=|\$\$ 
 
 @pytest.fixture(scope="module")
 def read(tmp_path_factory):
-    from tools.classroom import notebooks  # `make test` should not wait for Sphinx
-
-    folder = tmp_path_factory.mktemp("notebooks")
-    assert notebooks.write([], folder).faultless
+    folder = real_notebooks(tmp_path_factory)
     return lambda audience, name: nbformat.read(folder / audience / f"{name}.ipynb", as_version=4)
 
 
@@ -35,7 +33,8 @@ def code_without(name, *tags):
     return [cell.source for cell in code if not set(tags) & set(cell.metadata.get("tags", []))]
 
 
-def test_notebooks_are_plain_markdown_and_say_how_to_install(read, name):
+def test_notebooks_are_plain_markdown_and_say_how_to_install(read, name, monkeypatch):
+    monkeypatch.delenv("GOODSIM_REPOSITORY", raising=False)
     for audience in ("student", "instructor"):
         notebook = read(audience, name)
         nbformat.validate(notebook)

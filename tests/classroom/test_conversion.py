@@ -103,6 +103,12 @@ def test_markup_that_a_notebook_cannot_show_is_refused(tmp_path):
     assert "A notebook cannot show <subscript>" in result.stdout
 
 
+def test_only_the_chapters_that_are_named_are_written(tmp_path):
+    assert run(sample_book(tmp_path), "classroom.notebooks", "02").returncode == 0
+    written = {path.stem for path in tmp_path.glob("notebooks/student/*")}
+    assert written == {"00-start", "02-second"}
+
+
 def test_an_appendix_numbers_with_its_letter(tmp_path):
     book = sample_book(tmp_path)
     first = "      - file: chapters/01-first\n"

@@ -14,8 +14,9 @@ import pytest
 from nbclient import NotebookClient
 from nbformat import read, v4
 
+from tests.classroom.support import real_notebooks
 from tools.book.chapters import ROOT
-from tools.classroom import install, notebooks, pack, start
+from tools.classroom import install, pack, start
 
 pytestmark = pytest.mark.slow
 
@@ -58,10 +59,8 @@ def repository(tmp_path_factory):
 def site(tmp_path_factory):
     """The downloads of a site that has one chapter, and no repository to point to."""
     site = tmp_path_factory.mktemp("site")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.delenv("GOODSIM_REPOSITORY", raising=False)
-        notebooks.write([CHAPTER], site / "notebooks")
-    (site / "notebooks/student" / start.NAME).unlink()
+    (student := site / "notebooks/student").mkdir(parents=True)
+    shutil.copy(real_notebooks(tmp_path_factory) / f"student/{CHAPTER}.ipynb", student)
     pack.write(site)
     return site
 
