@@ -376,9 +376,11 @@ class _Search:
                 if self._descent_is_fresh:
                     return
                 self._sum_descent()
+            elif self.objective < objective:  # regaining what a bad step lost is no stall
+                stalls, best = (0, self.objective) if self.objective < best else (stalls, best)
             elif self._saw_all_points:  # then only rounding errors can keep the objective up
-                stalls, best = (0, self.objective) if self.objective < best else (stalls + 1, best)
-            elif self.objective >= objective:
+                stalls += 1
+            else:
                 self._caution *= 1.5
 
     def run_round(self) -> bool:

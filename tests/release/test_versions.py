@@ -1,6 +1,7 @@
 """The Pythons, package versions and platforms that the project admits, and one that it does not."""
 
 import os
+import platform
 import re
 import shutil
 import subprocess
@@ -59,9 +60,9 @@ def install(folder, base, *packages):
     return python
 
 
-def assert_tests_pass(python, *tests):
+def assert_tests_pass(python, *tests, **settings):
     # uv compiles nothing, so each kernel would otherwise compile SciPy again.
-    variables = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
+    variables = os.environ | {"PYTHONDONTWRITEBYTECODE": ""} | settings
     options = ["-q", "-n", "2", "--dist", "loadfile", "-m", "not slow"]
     assert_passes(python, "-m", "pytest", *options, *tests, env=variables)
 
@@ -76,6 +77,16 @@ def test_every_chapter_passes_on_the_newest_python_with_the_pins(tmp_path):
     assert_tests_pass(python, "tests/snapshots")
 
 
+@pytest.mark.skipif(platform.machine() not in ("x86_64", "AMD64"), reason="names x86 routines")
+def test_every_chapter_passes_with_the_rounding_of_an_old_processor():
+    assert_tests_pass(
+        sys.executable,
+        "tests/snapshots",
+        OPENBLAS_CORETYPE="Nehalem",
+        NPY_DISABLE_CPU_FEATURES="X86_V3 X86_V4 AVX512_ICL AVX512_SPR",
+    )
+
+
 def test_the_library_and_the_large_models_pass_on_the_newest_python_and_packages(tmp_path):
     assert_tests_pass(install(tmp_path, find_python(NEWEST)), *library_tests())
 
@@ -88,9 +99,9 @@ def test_the_library_and_the_large_models_pass_on_the_oldest_python_and_packages
 
 
 @pytest.mark.parametrize("release", [OLDEST, NEWEST])
-@pytest.mark.parametrize("platform", PLATFORMS)
-def test_every_pin_has_a_wheel(platform, release):
-    target = ["--python-platform", platform, "--python-version", release]
+@pytest.mark.parametrize("system", PLATFORMS)
+def test_every_pin_has_a_wheel(system, release):
+    target = ["--python-platform", system, "--python-version", release]
     assert_passes(*UV, "pip", "compile", "-", "--only-binary", ":all:", *target, input=pins())
 
 

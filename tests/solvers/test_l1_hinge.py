@@ -131,6 +131,13 @@ def test_the_simplex_method_needs_no_help(similarity, duplicates):
 
 
 @pytest.mark.usefixtures("no_fallback")
+@pytest.mark.parametrize("seed", range(10))
+def test_the_simplex_method_recovers_from_the_bad_steps_that_ties_cause(seed):
+    Z = problem(seed, 1500, 120, "ties everywhere")
+    assert_certified(Z, 0.02, solve(Z, 0.02))
+
+
+@pytest.mark.usefixtures("no_fallback")
 def test_a_large_problem_starts_from_a_subsample():
     Z = problem(3, 9000, 40)
     assert_certified(Z, 0.02, solve(Z, 0.02))
