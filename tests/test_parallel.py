@@ -1,10 +1,12 @@
 """Long work keeps to its limits and its threads, shows progress, and leaves nothing behind."""
 
+import _thread
 import gc
 import io
 import subprocess
 import sys
 import threading
+import time
 import weakref
 
 import highspy
@@ -87,13 +89,24 @@ def test_two_overlapping_fits_leave_the_number_of_threads_as_it_was():
         assert during == {1} and blas_threads() == before
 
 
-def test_highs_comes_back_to_python_on_its_way_to_the_same_optimum(monkeypatch):
-    expected = gs.best_goodness(gs.Gaussian(), X, Y, gamma=0.05, tau=0.5).epsilon
-    steps, run = [], backends.run_highs
-    monkeypatch.setattr(backends, "_STEPS_A_RUN", 3)
-    monkeypatch.setattr("goodsim._goodness.run_highs", lambda highs, _: run(highs, steps.append))
-    found = gs.best_goodness(gs.Gaussian(), X, Y, gamma=0.05, tau=0.5)
-    assert len(steps) > 3 and max(steps) == 3 and found.epsilon == pytest.approx(expected)
+def test_ctrl_c_stops_highs_and_reaches_the_caller(monkeypatch):
+    models, steps = [], []
+
+    def press_ctrl_c_once(amount):
+        steps.append(amount)
+        if len(steps) == 1:
+            _thread.interrupt_main()
+        time.sleep(0.05)  # so that HiGHS cannot finish first
+
+    def run(highs, _):
+        models.append(highs)
+        return backends.run_highs(highs, press_ctrl_c_once)
+
+    monkeypatch.setattr("goodsim._goodness.run_highs", run)
+    points, labels = np.random.default_rng(0).uniform(-0.3, 0.3, (600, 10)), np.resize([1, -1], 600)
+    with pytest.raises(KeyboardInterrupt):
+        gs.best_goodness(gs.Gaussian(0.4), points, labels, gamma=0.001, tau=0.1)
+    assert models[0].getModelStatus() == highspy.HighsModelStatus.kInterrupt
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ from scipy.optimize import linprog
 from sklearn.exceptions import ConvergenceWarning
 
 import goodsim as gs
+from goodsim._solvers import backends
 from goodsim._solvers import l1_hinge as solvers
 from goodsim._solvers.first_guess import guess_from_nothing, guess_from_solution
 from goodsim._solvers.l1_hinge import certified, solve
@@ -135,6 +136,21 @@ def test_the_simplex_method_needs_no_help(similarity, duplicates):
 def test_the_simplex_method_recovers_from_the_bad_steps_that_ties_cause(seed):
     Z = problem(seed, 1500, 120, "ties everywhere")
     assert_certified(Z, 0.02, solve(Z, 0.02))
+
+
+@pytest.mark.slow
+def test_highs_does_not_stall_on_ties(monkeypatch):
+    steps = []
+
+    def run(highs, _):
+        highs.setOptionValue("simplex_iteration_limit", 20_000)  # a stall must end, and fail
+        return backends.run_highs(highs, steps.append)
+
+    monkeypatch.setattr(solvers, "run_highs", run)
+    monkeypatch.setattr(solvers, "solve_with_cvxpy", lambda *_: pytest.fail("HiGHS gave up."))
+    Z = problem(0, 3000, 250, "ties everywhere")
+    assert_certified(Z, 0.02, solve(Z, 0.02, solver="highs"))
+    assert 1000 < sum(steps) < 20_000
 
 
 @pytest.mark.usefixtures("no_fallback")
