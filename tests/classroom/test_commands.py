@@ -32,7 +32,9 @@ def project(tmp_path):
 
 
 def start(project, *command, **variables):
-    variables = os.environ | {"PYTHON": sys.executable, "PYTHONPATH": "", **variables}
+    # `make test ARGS=-q` would otherwise hand its settings down to the make that is tested.
+    cleared = dict.fromkeys(("PYTHONPATH", "MAKEFLAGS", "ARGS"), "")
+    variables = os.environ | cleared | {"PYTHON": sys.executable, **variables}
     return subprocess.Popen(
         command, cwd=project, env=variables, stdout=subprocess.PIPE, encoding="utf-8"
     )
