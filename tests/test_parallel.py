@@ -3,6 +3,7 @@
 import _thread
 import gc
 import io
+import signal
 import subprocess
 import sys
 import threading
@@ -89,7 +90,10 @@ def test_two_overlapping_fits_leave_the_number_of_threads_as_it_was():
         assert during == {1} and blas_threads() == before
 
 
-def test_ctrl_c_stops_highs_and_reaches_the_caller(monkeypatch):
+def test_ctrl_c_stops_highs_and_reaches_the_caller(monkeypatch, request):
+    # A process that a script starts in the background ignores Ctrl-C.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     models, steps = [], []
 
     def press_ctrl_c_once(amount):

@@ -25,7 +25,7 @@ def new_highs(**options: Any) -> highspy.Highs:
 def run_highs(highs: highspy.Highs, advance: Advance) -> bool:
     """Solve, and return whether it found an optimum.
 
-    HiGHS is deaf to Ctrl-C, and swallows an exception from a callback. So it runs in a thread while
+    HiGHS ignores Ctrl-C, and swallows an exception from a callback. So it runs in a thread while
     this one waits. Short runs in a row would not do: with many ties they may never finish.
     """
     steps, cancelled = 0, False
@@ -40,7 +40,7 @@ def run_highs(highs: highspy.Highs, advance: Advance) -> bool:
     with ThreadPoolExecutor(1) as pool:
         try:
             run = pool.submit(highs.run)
-            while not wait([run], timeout=0.1).done:  # on Windows an endless wait is deaf too
+            while not wait([run], timeout=0.1).done:  # Windows cannot interrupt an endless wait
                 pass
         finally:
             cancelled = True

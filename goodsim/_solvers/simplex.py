@@ -377,7 +377,8 @@ class _Search:
                     return
                 self._sum_descent()
             elif self.objective < objective:  # regaining what a bad step lost is no stall
-                stalls, best = (0, self.objective) if self.objective < best else (stalls, best)
+                if self.objective < best:
+                    stalls, best = 0, self.objective
             elif self._saw_all_points:  # then only rounding errors can keep the objective up
                 stalls += 1
             else:
